@@ -1,0 +1,1 @@
+"""A streaming stoplist and term weighting for online text classifiers."""

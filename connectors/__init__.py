@@ -1,0 +1,1 @@
+"""Kafka, files and pipes, and the formats of their records."""

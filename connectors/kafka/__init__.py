@@ -1,0 +1,1 @@
+"""Kafka, behind one interface for both clients."""

@@ -1,0 +1,12 @@
+"""Why a record became a dead letter."""
+
+from typing import Literal, NamedTuple
+
+Reason = Literal["unreadable", "missing_text", "oversized", "name_clash", "bad_time"]
+
+MAX_RECORD_BYTES = 16 * 2**20
+
+
+class Rejection(NamedTuple):
+    reason: Reason
+    detail: str  # Logged, so it names settings and limits but never quotes the document.

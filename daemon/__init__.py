@@ -1,0 +1,1 @@
+"""The command line, configuration, run loops, HTTP and reports."""

@@ -1,0 +1,1 @@
+"""`termsieve evaluate`: would filtering help on this corpus?"""

@@ -1,0 +1,1 @@
+"""The filter and learner loops on Kafka."""

@@ -1,0 +1,1 @@
+"""Tokenizer, window, stoplists, weights and snapshots. No I/O and no clock."""
