@@ -1,0 +1,85 @@
+"""A broker that demands TLS, client certificates or passwords, and enforces ACLs."""
+
+import secrets
+import subprocess
+
+from tests.support.broker import Cluster, free_port
+
+LISTENERS = {"TLS": "SSL", "MTLS": "SSL", "SASL": "SASL_PLAINTEXT", "SASLTLS": "SASL_SSL"}
+LOGIN = "org.apache.kafka.common.security"
+
+
+class SecuredCluster(Cluster):
+    """`address` stays open, for setting tests up; `listener(name)` gives the guarded ones.
+
+    The user `trusted` and the certificate `client` may do anything. The user `limited` may do only
+    what an ACL grants. The broker's certificate names 127.0.0.1 and nothing else.
+    """
+
+    def __init__(self):
+        super().__init__()
+        self.password = secrets.token_hex(12)
+        self.guarded_ports = {name: free_port() for name in LISTENERS}
+        self._make_certificates()
+
+    def listener(self, name):
+        return f"127.0.0.1:{self.guarded_ports[name]}"
+
+    def file(self, name):
+        return str(self.folder / name)
+
+    def start(self, *nodes):
+        scram = ",".join(f"SCRAM-SHA-{bits}=[password={self.password}]" for bits in (256, 512))
+        arguments = f"--zookeeper 127.0.0.1:{self.zookeeper_port} --alter --add-config {scram}"
+        arguments += " --entity-type users --entity-name trusted"
+        self._run(*self.java("kafka.admin.ConfigCommand", *arguments.split()))
+        super().start(*nodes)
+
+    def settings(self, node):
+        settings = super().settings(node)
+        for name in LISTENERS:
+            settings["listeners"] += f",{name}://{self.listener(name)}"
+        users = f'user_trusted="{self.password}" user_limited="{self.password}"'
+        for name in ("sasl", "sasltls"):
+            prefix = f"listener.name.{name}"
+            plain = f"{LOGIN}.plain.PlainLoginModule required {users};"
+            settings[f"{prefix}.plain.sasl.jaas.config"] = plain
+            for bits in (256, 512):
+                scram = f"{LOGIN}.scram.ScramLoginModule required;"
+                settings[f"{prefix}.scram-sha-{bits}.sasl.jaas.config"] = scram
+        protocols = LISTENERS | {"PLAINTEXT": "PLAINTEXT"}
+        return settings | {
+            "listener.security.protocol.map": ",".join(map(":".join, protocols.items())),
+            "listener.name.mtls.ssl.client.auth": "required",
+            "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
+            "ssl.keystore.location": "broker.p12",
+            "ssl.keystore.type": "PKCS12",
+            "ssl.keystore.password": self.password,
+            "ssl.truststore.location": "trust.p12",
+            "ssl.truststore.type": "PKCS12",
+            "ssl.truststore.password": self.password,
+            "authorizer.class.name": "kafka.security.auth.SimpleAclAuthorizer",
+            "super.users": "User:ANONYMOUS;User:trusted;User:CN=client",
+        }
+
+    def _make_certificates(self):
+        """Write `ca`, `broker`, `client` and the unrelated `stranger`, each as .pem and .key."""
+        key = "-newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes"
+        authority = "-addext keyUsage=critical,keyCertSign"
+        leaf = "-CA ca.pem -CAkey ca.key -addext basicConstraints=critical,CA:FALSE"
+        kinds = {
+            "ca": authority,
+            "stranger": authority,
+            "broker": f"{leaf} -addext subjectAltName=IP:127.0.0.1",
+            "client": leaf,
+        }
+        for name, extra in kinds.items():
+            files = f"-subj /CN={name} -keyout {name}.key -out {name}.pem"
+            self._run(*f"openssl req -x509 -days 2 {key} {files} {extra}".split())
+        export = "-export -in broker.pem -inkey broker.key -out broker.p12"
+        self._run(*f"openssl pkcs12 {export} -passout pass:{self.password}".split())
+        trust = f"-importcert -noprompt -file ca.pem -keystore trust.p12 -storepass {self.password}"
+        self._run(self.home / "jdk/bin/keytool", *trust.split())
+
+    def _run(self, *command):
+        subprocess.run(command, cwd=self.folder, check=True, capture_output=True)

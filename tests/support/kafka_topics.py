@@ -1,0 +1,187 @@
+"""Write, read and administer topics, sharing no code with the product."""
+
+import logging
+from typing import NamedTuple
+
+from confluent_kafka import (
+    OFFSET_BEGINNING,
+    Consumer,
+    ConsumerGroupTopicPartitions,
+    KafkaError,
+    Producer,
+    TopicPartition,
+)
+from confluent_kafka.admin import (
+    AdminClient,
+    AlterConfigOpType,
+    ConfigEntry,
+    ConfigResource,
+    NewTopic,
+)
+
+from tests.support.waiting import wait_until
+
+TIMEOUT = 60
+
+
+class Record(NamedTuple):
+    value: bytes | None
+    key: bytes | None = None
+    headers: tuple[tuple[str, bytes | None], ...] = ()
+    timestamp: int = 0  # Milliseconds; to a producer, 0 means now.
+    partition: int = -1  # To a producer, -1 means by key.
+    offset: int = -1
+    topic: str = ""
+
+    @property
+    def position(self):
+        return f"{self.topic}:{self.partition}:{self.offset}"
+
+    @property
+    def source(self):
+        return self.header("termsieve.source")
+
+    def header(self, name):
+        value = dict(self.headers).get(name)
+        return value and value.decode()
+
+
+class Topics:
+    def __init__(self, address):
+        self.address = address
+        self.settings = {"bootstrap.servers": address, "logger": logging.getLogger(__name__)}
+        self.admin = AdminClient(self.settings)
+        self._producer = self.producer()
+
+    def producer(self, **settings):
+        defaults = {
+            "enable.idempotence": True,
+            "partitioner": "murmur2_random",
+            "message.max.bytes": 2**25,
+            "batch.size": 2**18,
+            "queue.buffering.max.messages": 0,
+        }
+        return Producer(self.settings | defaults | _dotted(settings))
+
+    def consumer(self, **settings):
+        defaults = {
+            "group.id": "onlooker",
+            "enable.auto.commit": False,
+            "auto.offset.reset": "earliest",
+            "isolation.level": "read_committed",
+            "fetch.wait.max.ms": 100,
+            "fetch.queue.backoff.ms": 10,
+        }
+        return Consumer(self.settings | defaults | _dotted(settings))
+
+    def create(self, topic, partitions=1, **config):
+        """Create a topic on every broker. Underscores in `config` stand for Kafka's dots."""
+        copies = len(self.admin.list_topics(timeout=TIMEOUT).brokers)
+        new = NewTopic(topic, partitions, min(copies, 3), config=_dotted(config))
+        self.admin.create_topics([new], operation_timeout=TIMEOUT)[topic].result()
+        wait_until(lambda: min(self.leaders(topic), default=-1) >= 0, f"{topic} to have leaders")
+
+    def configure(self, topic, **config):
+        entries = [
+            ConfigEntry(name, str(value), incremental_operation=AlterConfigOpType.SET)
+            for name, value in _dotted(config).items()
+        ]
+        resource = ConfigResource("topic", topic, incremental_configs=entries)
+        self.admin.incremental_alter_configs([resource])[resource].result()
+        wait_until(
+            lambda: all(self.config(topic)[entry.name] == entry.value for entry in entries),
+            f"the settings of {topic} to apply",
+        )
+
+    def config(self, topic):
+        resource = ConfigResource("topic", topic)
+        entries = self.admin.describe_configs([resource])[resource].result()
+        return {name: entry.value for name, entry in entries.items()}
+
+    def partitions(self, topic):
+        """Each partition's metadata; none for a missing topic, which asking does not create."""
+        found = self.admin.list_topics(timeout=TIMEOUT).topics.get(topic)
+        return [partition for _, partition in sorted(found.partitions.items())] if found else []
+
+    def leaders(self, topic):
+        return [partition.leader for partition in self.partitions(topic)]
+
+    def send(self, topic, records, producer=None):
+        """Write records, and return once the broker has acknowledged every one."""
+        producer = self._producer if producer is None else producer
+        outcomes = []
+        for record in records:
+            producer.produce(
+                topic,
+                record.value,
+                record.key,
+                partition=record.partition,
+                timestamp=record.timestamp,
+                headers=list(record.headers),
+                on_delivery=lambda error, _: outcomes.append(error),
+            )
+        if producer.flush(5 * TIMEOUT) or any(outcomes):
+            raise RuntimeError(f"could not write to {topic}: {set(map(str, outcomes))}")
+
+    def scan(self, topic):
+        """Yield every record that a reader of committed transactions finds in the topic now."""
+        unfinished = {partition.id for partition in self.partitions(topic)}
+        consumer = self.consumer(enable_partition_eof=True)
+        try:
+            consumer.assign([TopicPartition(topic, p, OFFSET_BEGINNING) for p in unfinished])
+            while unfinished:
+                for message in wait_until(lambda: consumer.consume(5000, 0.05), f"{topic}'s end"):
+                    if not message.error():
+                        yield as_record(message)
+                    elif message.error().code() == KafkaError._PARTITION_EOF:
+                        unfinished.discard(message.partition())
+        finally:
+            consumer.close()
+
+    def read(self, topic):
+        return list(self.scan(topic))
+
+    def committed(self, group, topic):
+        """The group's offset in each partition, 0 where it has none."""
+        partitions = [TopicPartition(topic, partition.id) for partition in self.partitions(topic)]
+        request = ConsumerGroupTopicPartitions(group, partitions)
+        answer = self.admin.list_consumer_group_offsets([request])[group].result()
+        by_partition = sorted(answer.topic_partitions, key=lambda each: each.partition)
+        return [max(each.offset, 0) for each in by_partition]
+
+    def commit(self, group, topic, offsets):
+        """Move a stopped group, as an operator does to reprocess."""
+        partitions = [TopicPartition(topic, *pair) for pair in enumerate(offsets)]
+        request = ConsumerGroupTopicPartitions(group, partitions)
+        answer = self.admin.alter_consumer_group_offsets([request])[group].result()
+        assert not any(each.error for each in answer.topic_partitions)
+
+    def members(self, group):
+        """For each member of the group, the (topic, partition) pairs that it holds."""
+        description = self.admin.describe_consumer_groups([group])[group].result()
+        return {
+            member.member_id: {(p.topic, p.partition) for p in member.assignment.topic_partitions}
+            for member in description.members
+        }
+
+    def delete_before(self, topic, offsets):
+        """Drop the start of each partition, as retention does."""
+        partitions = [TopicPartition(topic, *pair) for pair in enumerate(offsets)]
+        for deleted in self.admin.delete_records(partitions).values():
+            deleted.result()
+
+
+def as_record(message):
+    return Record(
+        message.value(),
+        message.key(),
+        tuple(message.headers() or ()),
+        message.timestamp()[1],
+        message.partition(),
+        message.offset(),
+        message.topic(),
+    )
+
+
+def _dotted(settings):
+    return {name.replace("_", "."): value for name, value in settings.items()}
