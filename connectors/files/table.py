@@ -1,0 +1,146 @@
+"""CSV and TSV. Every cell stays a string, so that 007 and long numbers arrive as they were."""
+
+import csv
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+import msgspec
+
+from termsieve.connectors.fields import Fields
+from termsieve.connectors.files.blocks import not_encoded, split_lines
+from termsieve.connectors.files.chunk import OVERSIZED, Chunk, Entry
+from termsieve.connectors.files.header import (
+    HEADER_LINES,
+    Header,
+    column_names,
+    find_header,
+    no_header,
+)
+from termsieve.connectors.rejection import MAX_RECORD_BYTES, Rejection
+from termsieve.errors import InputError
+
+_BAD_QUOTES = Rejection("unreadable", "a quoted cell is not closed; write a quote in one as two")
+
+
+def read_table(blocks: Iterable[bytes], fields: Fields, separator: str) -> Iterator[Chunk]:
+    """`separator` is the format's usual one. The header decides."""
+    csv.field_size_limit(max(csv.field_size_limit(), 4 * MAX_RECORD_BYTES))
+    batches = _decoded(split_lines(blocks))
+    top: list[str] = []
+    header = None
+    for lines in batches:
+        top += lines
+        header = find_header(top, fields, separator)
+        if header or len(top) >= HEADER_LINES or sum(map(len, top)) > MAX_RECORD_BYTES:
+            break
+        yield Chunk.of([])
+    if header is None:
+        if any(map(str.strip, top)):
+            raise no_header(top, fields, separator)
+        return
+    rows = _Rows(header, column_names(header, fields))
+    for lines in chain([top[header.position + 1 :]], batches):
+        yield Chunk.of(rows.feed(lines))
+    yield Chunk.of(rows.feed([], last=True))
+
+
+def _decoded(batches: Iterable[list[bytes]]) -> Iterator[list[str]]:
+    number = 0
+    for batch in batches:
+        lines = []
+        for line in batch:
+            number += 1
+            try:
+                # An oversized line was cut, perhaps inside a character, and will be rejected.
+                lines.append(line.decode(errors="replace" if _too_long(line) else "strict"))
+            except UnicodeDecodeError:
+                raise InputError(not_encoded(f"line {number}", "utf-8")) from None
+        yield lines
+
+
+def _too_long(line: bytes) -> bool:
+    return len(line) > MAX_RECORD_BYTES
+
+
+class _Rows:
+    """Parses lines as they arrive, holding back those of a row whose quoted cell is still open."""
+
+    def __init__(self, header: Header, names: list[str]) -> None:
+        self._header = header
+        self._names = names
+        self._required = max(i for i, name in enumerate(names, 1) if name)
+        self._held: list[str] = []
+        self._held_size = 0
+        self._line = header.position + 2  # The number of the first held line.
+
+    def feed(self, arrived: list[str], last: bool = False) -> Iterator[Entry]:
+        still_open = bool(self._held) and not any('"' in line for line in arrived)
+        self._held += arrived
+        self._held_size += sum(map(len, arrived))
+        if still_open and not last and self._held_size <= MAX_RECORD_BYTES:
+            return
+        lines, at = self._held, 0
+        while at < len(lines):
+            cells, count = self._parse(lines, at, last)
+            if not count:
+                break
+            raw = "".join(lines[at : at + count])
+            if cells is None or (any(map(str.strip, cells)) and cells != self._header.cells):
+                yield self._line, *self._record(cells, raw)
+            at, self._line = at + count, self._line + count
+            self._held_size -= len(raw)
+        self._held = lines[at:]
+
+    def _parse(self, lines: list[str], at: int, last: bool) -> tuple[list[str] | None, int]:
+        """The cells of the row that starts at a line, and its count of lines: 0 if it goes on."""
+        separator, first = self._header.separator, lines[at]
+        if '"' not in first and not self._header.padded:
+            return first.removesuffix("\n").split(separator), 1
+        # The empty line at the end is only reached from inside an open cell.
+        rest = chain(map(lines.__getitem__, range(at, len(lines))), [""])
+        reader = self._reader(rest, strict=True)
+        try:
+            cells = next(reader)
+            if reader.line_num == 1 or not self._unquoted(lines[at : at + reader.line_num]):
+                return cells, reader.line_num
+        except csv.Error:
+            still_open = at + reader.line_num > len(lines)
+            if still_open and not last and self._held_size <= MAX_RECORD_BYTES:
+                return None, 0
+        if self._unquoted([first]):
+            return first.removesuffix("\n").split(separator), 1
+        if first.count('"') % 2:
+            return None, 1
+        return next(self._reader([first.rstrip()], strict=False)), 1
+
+    def _reader(self, lines: Iterable[str], strict: bool) -> Any:
+        header = self._header
+        return csv.reader(
+            lines, delimiter=header.separator, skipinitialspace=header.padded, strict=strict
+        )
+
+    def _unquoted(self, lines: list[str]) -> bool:
+        """Many TSV files quote nothing. If each line is a whole row, a quote is only a quote."""
+        tabs = len(self._names) - 1
+        whole = (line.count("\t") == tabs for line in lines if line.strip())
+        return self._header.separator == "\t" and tabs > 0 and all(whole)
+
+    def _record(self, cells: list[str] | None, raw: str) -> tuple[bytes, Rejection | None]:
+        width = len(self._names)
+        if cells is None:
+            rejection = _BAD_QUOTES
+        elif len(cells) < self._required or any(map(str.strip, cells[width:])):
+            detail = f"the row has {len(cells)} cells and the header has {width}"
+            rejection = Rejection("unreadable", detail)
+        else:
+            record = {
+                name or f"column_{number}": cell
+                for number, (name, cell) in enumerate(zip(self._names, cells, strict=False), 1)
+                if name or cell.strip()
+            }
+            value = msgspec.json.encode(record)
+            if not _too_long(value):
+                return value, None
+            rejection = OVERSIZED
+        return raw.removesuffix("\n").encode(), rejection

@@ -1,0 +1,69 @@
+"""Where a run's records go, and the check that this destroys nothing."""
+
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from termsieve.connectors.files.compression import COMPRESSIONS
+from termsieve.connectors.files.reader import is_standard
+from termsieve.errors import ConfigError
+from termsieve.storage import explained, replacing
+
+_STDIN, _STDOUT = 0, 1
+
+
+@contextmanager
+def writing(path: Path | None) -> Iterator[BinaryIO]:
+    """Standard output, or a file that appears, compressed by its extension, only on success."""
+    if path is None or is_standard(path):
+        with explained("standard output"):
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+    elif compression := COMPRESSIONS.get(path.suffix.lower()):
+        with replacing(path) as file, compression.writer(file) as compressed:
+            yield compressed
+    else:
+        with replacing(path) as file:
+            yield file
+
+
+def refuse_overlap(inputs: Iterable[Path | None], outputs: Iterable[Path | None]) -> None:
+    """Raise `ConfigError` if an output would land on an input or on another output.
+
+    None and "-" are the standard stream, whichever file that is redirected to, so leave out the
+    options that were not given.
+    """
+    taken: dict[object, str] = {}
+    for path in inputs:
+        taken[_identity(path, _STDIN)] = f"the input {_name(path, 'standard input')}"
+    taken.pop(None, None)
+    folders = dict(taken)
+    for path in outputs:
+        name, identity = _name(path, "standard output"), _identity(path, _STDOUT)
+        # Writers that share standard output share its position too, and overwrite nothing.
+        if identity is None or (is_standard(path) and taken.get(identity) == f"the output {name}"):
+            continue
+        if identity in taken:
+            raise ConfigError(f"{name} is the same file as {taken[identity]}; write to another")
+        for parent in [] if is_standard(path) else Path(os.path.realpath(name)).parents:
+            if folder := folders.get(_identity(parent, _STDOUT)):
+                raise ConfigError(f"{name} is inside {folder}; write to another folder")
+        taken[identity] = f"the output {name}"
+
+
+def _name(path: Path | None, standard: str) -> str:
+    return standard if is_standard(path) else str(path)
+
+
+def _identity(path: Path | None, descriptor: int) -> object:
+    """What all names of one file share. None for devices and pipes, which store nothing."""
+    try:
+        status = os.fstat(descriptor) if is_standard(path) else Path(str(path)).stat()
+    except OSError:
+        return os.path.realpath(str(path))
+    stores = stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)
+    return (status.st_dev, status.st_ino) if stores else None
