@@ -72,13 +72,15 @@ class _Rows:
         self._required = max(i for i, name in enumerate(names, 1) if name)
         self._held: list[str] = []
         self._held_size = 0
+        self._in_oversized_cell = False
         self._line = header.position + 2  # The number of the first held line.
 
     def feed(self, arrived: list[str], last: bool = False) -> Iterator[Entry]:
-        still_open = bool(self._held) and not any('"' in line for line in arrived)
+        arrived = self._past_oversized_cell(arrived)
+        nothing_closes = bool(self._held) and not any('"' in line for line in arrived)
         self._held += arrived
         self._held_size += sum(map(len, arrived))
-        if still_open and not last and self._held_size <= MAX_RECORD_BYTES:
+        if nothing_closes and not last and self._held_size <= MAX_RECORD_BYTES:
             return
         lines, at = self._held, 0
         while at < len(lines):
@@ -92,43 +94,63 @@ class _Rows:
             self._held_size -= len(raw)
         self._held = lines[at:]
 
+    def _past_oversized_cell(self, lines: list[str]) -> list[str]:
+        skipped = 0
+        while self._in_oversized_cell and skipped < len(lines):
+            self._in_oversized_cell = lines[skipped].count('"') % 2 == 0
+            skipped += 1
+        self._line += skipped
+        return lines[skipped:]
+
     def _parse(self, lines: list[str], at: int, last: bool) -> tuple[list[str] | None, int]:
         """The cells of the row that starts at a line, and its count of lines: 0 if it goes on."""
-        separator, first = self._header.separator, lines[at]
+        first = lines[at]
         if '"' not in first and not self._header.padded:
-            return first.removesuffix("\n").split(separator), 1
+            return self._split(first), 1
         # The empty line at the end is only reached from inside an open cell.
-        rest = chain(map(lines.__getitem__, range(at, len(lines))), [""])
-        reader = self._reader(rest, strict=True)
+        reader = self._reader(chain(map(lines.__getitem__, range(at, len(lines))), [""]))
         try:
             cells = next(reader)
-            if reader.line_num == 1 or not self._unquoted(lines[at : at + reader.line_num]):
-                return cells, reader.line_num
         except csv.Error:
-            still_open = at + reader.line_num > len(lines)
-            if still_open and not last and self._held_size <= MAX_RECORD_BYTES:
-                return None, 0
-        if self._unquoted([first]):
-            return first.removesuffix("\n").split(separator), 1
-        if first.count('"') % 2:
-            return None, 1
-        return next(self._reader([first.rstrip()], strict=False)), 1
+            cells = None
+        still_open = at + reader.line_num > len(lines)
+        if still_open and not last and self._held_size <= MAX_RECORD_BYTES:
+            return None, 0
+        if cells is not None and reader.line_num == 1:
+            return cells, 1
+        span = lines[at : at + reader.line_num]
+        # Many TSV files quote nothing. If each line is a whole row, a quote is only a quote.
+        if self._header.separator == "\t" and self._are_rows(span[:1] if cells is None else span):
+            return self._split(first), 1
+        if cells is not None:
+            return cells, len(span)
+        if first.count('"') % 2 == 0:
+            return next(self._reader([first.rstrip()], strict=False)), 1
+        swallowed = span[1:] if still_open else span[1:-1]
+        if self._are_rows(swallowed) and not any('"' in line for line in swallowed):
+            return None, 1  # A stray quote, which must not cost the rows after it.
+        self._in_oversized_cell = still_open
+        return None, len(span)
 
-    def _reader(self, lines: Iterable[str], strict: bool) -> Any:
+    def _split(self, line: str) -> list[str]:
+        return line.removesuffix("\n").split(self._header.separator)
+
+    def _reader(self, lines: Iterable[str], strict: bool = True) -> Any:
         header = self._header
         return csv.reader(
             lines, delimiter=header.separator, skipinitialspace=header.padded, strict=strict
         )
 
-    def _unquoted(self, lines: list[str]) -> bool:
-        """Many TSV files quote nothing. If each line is a whole row, a quote is only a quote."""
-        tabs = len(self._names) - 1
-        whole = (line.count("\t") == tabs for line in lines if line.strip())
-        return self._header.separator == "\t" and tabs > 0 and all(whole)
+    def _are_rows(self, lines: list[str]) -> bool:
+        separator, expected = self._header.separator, len(self._names) - 1
+        counts = (line.count(separator) for line in lines if line.strip())
+        return expected > 0 and all(count == expected for count in counts)
 
     def _record(self, cells: list[str] | None, raw: str) -> tuple[bytes, Rejection | None]:
         width = len(self._names)
-        if cells is None:
+        if len(raw) > MAX_RECORD_BYTES:
+            rejection = OVERSIZED
+        elif cells is None:
             rejection = _BAD_QUOTES
         elif len(cells) < self._required or any(map(str.strip, cells[width:])):
             detail = f"the row has {len(cells)} cells and the header has {width}"

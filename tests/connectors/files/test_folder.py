@@ -1,0 +1,58 @@
+import gzip
+
+import pytest
+
+from termsieve.connectors.fields import Fields
+from termsieve.connectors.rejection import MAX_RECORD_BYTES
+from termsieve.errors import InputError
+from tests.connectors.files.samples import entries, read, save
+
+TEXT = "Café\nline two"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "encoding"),
+    [
+        ("1.txt", TEXT, "utf-8"),
+        ("1.txt", "\ufeff" + TEXT.replace("\n", "\r\n"), "utf-8"),
+        ("1.txt", TEXT.encode("cp1252"), "cp1252"),
+        ("deeper/1.txt.gz", gzip.compress(TEXT.encode(), mtime=0), "utf-8"),
+    ],
+)
+def test_each_way_of_saving_a_document(tmp_path, name, content, encoding):
+    save(tmp_path, f"pos/{name}", content)
+    for clutter in ("README", ".git/HEAD", "pos/.DS_Store", "pos/Thumbs.db", "__MACOSX/pos/1"):
+        save(tmp_path, clutter, "not a document")
+    assert read(tmp_path, encoding=encoding) == [
+        {"id": f"pos/{name}", "label": "pos", "text": TEXT}
+    ]
+
+
+def test_classes_are_spread_evenly(tmp_path):
+    for label, count in (("a", 6), ("b", 2)):
+        for number in range(count):
+            save(tmp_path, f"{label}/{number}", "")
+    records = read(tmp_path, Fields(text=("body",), label="class"))
+    assert "".join(record["class"] for record in records) == "aabaaaba"
+    assert records[0] == {"id": "a/0", "class": "a", "body": ""}
+
+
+def test_a_flat_folder_is_unlabelled(tmp_path):
+    save(tmp_path, "one.txt", "a")
+    assert read(tmp_path) == [{"id": "one.txt", "label": None, "text": "a"}]
+
+
+def test_a_bad_file_costs_only_itself(tmp_path):
+    contents = {"1": b"caf\xe9", "2": b"x" * (MAX_RECORD_BYTES + 1), "3.gz": b"no", "4": b"fine"}
+    for name, content in contents.items():
+        save(tmp_path, f"a/{name}", content)
+    *rejected, accepted = read(tmp_path)
+    assert (rejected, accepted["text"]) == (["unreadable", "oversized", "unreadable"], "fine")
+    _, raw, rejection = entries(tmp_path)[0]
+    assert raw == b"caf\xe9"
+    assert "a/1 is not valid utf-8; set files.encoding" in rejection.detail
+
+
+def test_an_empty_folder_is_refused(tmp_path):
+    with pytest.raises(InputError, match="no documents"):
+        read(tmp_path)

@@ -1,0 +1,112 @@
+import csv
+
+import pytest
+
+from termsieve.connectors.fields import Fields
+from termsieve.connectors.files import reader
+from termsieve.connectors.rejection import MAX_RECORD_BYTES
+from termsieve.errors import InputError
+from tests.connectors.files.samples import RECORDS, entries, read, save, table
+
+WAYS = {
+    "semicolons": lambda _: table(delimiter=";"),
+    "bars": lambda _: table(delimiter="|"),
+    "all quoted": lambda s: table(delimiter=s, quoting=csv.QUOTE_ALL),
+    "title": lambda s: f'Reviews, "March{s}{s}\nExported today\n\n' + table(delimiter=s),
+    "title that is a column's name": lambda s: f"Text{s}{s}\n" + table(delimiter=s),
+    "sep line": lambda _: "sep=;\n" + table(delimiter=";"),
+    "header case": lambda s: table(header=["id", "LABEL", "Text"], delimiter=s),
+    "header spaces": lambda s: table(header=[" id ", "label\xa0", " text"], delimiter=s),
+    "rows of separators": lambda s: table(delimiter=s).replace("\n", f"\n{s}{s}\n", 1) + s * 2,
+    "empty last column": lambda s: table([r | {"": ""} for r in RECORDS], delimiter=s),
+    "empty first column": lambda s: table([{"": ""} | r for r in RECORDS], delimiter=s),
+    "joined files": lambda s: table(RECORDS[:2], delimiter=s) + table(RECORDS[2:], delimiter=s),
+}
+
+
+@pytest.mark.parametrize(("form", "separator"), [("csv", ","), ("tsv", "\t")])
+@pytest.mark.parametrize("way", WAYS)
+def test_each_way_of_saving_gives_the_clean_records(tmp_path, form, separator, way):
+    assert read(save(tmp_path, f"a.{form}", WAYS[way](separator))) == RECORDS
+
+
+def test_a_space_after_each_separator(tmp_path):
+    path = save(tmp_path, "a.csv", 'label, text\na, "b, c"\nd, e\n')
+    assert read(path) == [{"label": "a", "text": "b, c"}, {"label": "d", "text": "e"}]
+
+
+def test_columns_take_the_configured_names(tmp_path):
+    fields = Fields(text=("title", "review_text"), label="meta.class", time="at")
+    path = save(tmp_path, "a.csv", ",TITLE,Review Text,Meta.Class,At,x,x\n0,a,b,c,d,e,f\n")
+    names = ["column_1", "title", "review_text", "meta.class", "at", "x", "x_7"]
+    assert read(path, fields) == [dict(zip(names, "0abcdef", strict=True))]
+
+
+@pytest.mark.parametrize("block", [1, 2**19])
+def test_quotes_in_an_unquoted_tsv_are_text(tmp_path, monkeypatch, block):
+    monkeypatch.setattr(reader, "BLOCK_BYTES", block)
+    texts = ['"Opens', "plain", 'closes"', '"Great" film', 'a 5" nail', '"never closed', "last"]
+    path = save(tmp_path, "a.tsv", "label\ttext\n" + "".join(f"a\t{text}\n" for text in texts))
+    assert [record["text"] for record in read(path)] == texts
+
+
+@pytest.mark.parametrize("bad", ["only", "a,b,c", 'a,"never closed', '"a,b'])
+def test_a_bad_row_costs_only_itself(tmp_path, bad):
+    path = save(tmp_path, "a.csv", f'label,text\na,one\n{bad}\nb,two\nc,"th,ree"\n')
+    assert [row if row == "unreadable" else row["text"] for row in read(path)] == [
+        "one",
+        "unreadable",
+        "two",
+        "th,ree",
+    ]
+    assert entries(path)[1][:2] == (3, bad.encode())
+
+
+def test_a_file_that_ends_inside_a_cell(tmp_path):
+    assert read(save(tmp_path, "a.csv", 'label,text\na,"cut of')) == ["unreadable"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        (Fields(), r"no column is named 'text'; set fields\.text to one of 'review', 'stars'"),
+        (Fields(text=("review", "title")), r"'title'; set fields\.text"),
+        (Fields(text=("review",), label="class"), r"'class'; set fields\.label"),
+        (Fields(text=("review",), time="at"), r"'at'; set fields\.time"),
+    ],
+)
+def test_a_missing_column_names_the_setting(tmp_path, fields, message):
+    with pytest.raises(InputError, match=message):
+        read(save(tmp_path, "a.csv", "My reviews\nreview;stars\nfine, really;3\n"), fields)
+
+
+def test_a_table_without_a_header_is_not_quoted(tmp_path):
+    with pytest.raises(InputError, match=r"fields\.text") as caught:
+        read(save(tmp_path, "a.csv", "ham,my password is swordfish\n"))
+    assert "swordfish" not in str(caught.value)
+
+
+def test_an_unlabelled_table_is_read_and_reported(tmp_path, caplog):
+    assert read(save(tmp_path, "a.csv", "text\na; b\n")) == [{"text": "a; b"}]
+    assert "fields.label" in caplog.text
+
+
+def test_two_columns_for_one_field(tmp_path):
+    path = save(tmp_path, "a.csv", "Text,text,label\na,b,c\n")
+    assert read(path) == [{"Text": "a", "text": "b", "label": "c"}]
+    with pytest.raises(InputError, match="several columns"):
+        read(save(tmp_path, "b.csv", "text,text,label\na,b,c\n"))
+
+
+def test_the_lines_of_an_oversized_cell_do_not_become_rows(tmp_path):
+    text = ('looks, like a "row"\n' + "x" * 999 + "\n") * (MAX_RECORD_BYTES // 900)
+    records = [{"label": "a", "text": text}, {"label": "b", "text": "next"}]
+    path = save(tmp_path, "a.csv", table(records))
+    assert read(path) == ["oversized", records[1]]
+    assert entries(path)[1][0] == text.count("\n") + 3
+
+
+def test_cells_that_never_close_are_one_bad_row(tmp_path):
+    assert read(save(tmp_path, "a.csv", 'label,text\na,"b\n' + 'c","d","e\n' * 50_000)) == [
+        "unreadable"
+    ]
