@@ -17,6 +17,7 @@ from confluent_kafka.admin import (
     ConfigEntry,
     ConfigResource,
     NewTopic,
+    OffsetSpec,
 )
 
 from tests.support.waiting import wait_until
@@ -105,6 +106,15 @@ class Topics:
 
     def leaders(self, topic):
         return [partition.leader for partition in self.partitions(topic)]
+
+    def ends(self, topic):
+        """The offset that each partition's next record will get."""
+        wanted = {TopicPartition(topic, p.id): OffsetSpec.latest() for p in self.partitions(topic)}
+        answers = self.admin.list_offsets(wanted, request_timeout=TIMEOUT) if wanted else {}
+        return [answers[partition].result().offset for partition in wanted]
+
+    def delete(self, topic):
+        self.admin.delete_topics([topic])[topic].result()
 
     def send(self, topic, records, producer=None):
         """Write records, and return once the broker has acknowledged every one."""
