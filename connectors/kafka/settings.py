@@ -1,13 +1,36 @@
 """The `kafka` section of the configuration."""
 
+import os
+import re
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta
+from msgspec import Meta, field
 
+from termsieve.errors import ConfigError
 from termsieve.schema import Seconds, Section
 
+# Client settings that may not pass through, in either client's spelling, and why not.
+_RESERVED = {
+    "the delivery guarantee depends on it": (
+        "acks request.required.acks enable.idempotence retries message.send.max.retries "
+        "partitioner enable.auto.commit auto.commit.enable auto.offset.reset isolation.level "
+        "allow.auto.create.topics partition.assignment.strategy group.protocol "
+        "enable.partition.eof delivery.report.only.error default.topic.config "
+        "key.serializer value.serializer key.deserializer value.deserializer"
+    ),
+    "use kafka.brokers": "bootstrap.servers metadata.broker.list",
+    "use kafka.group": "group.id",
+    "use kafka.exactly_once": "transactional.id",
+    "use kafka.session_timeout": "session.timeout.ms",
+    "it follows the topic's max.message.bytes": "max.request.size message.max.bytes",
+    "use kafka.security, which keeps secrets out of the configuration": (
+        "security.protocol sasl.password sasl.plain.password ssl.password ssl.key.password"
+    ),
+}
 
-class Security(Section):
+
+class Security(Section, frozen=True):
     protocol: Annotated[
         Literal["plaintext", "ssl", "sasl_plaintext", "sasl_ssl"],
         Meta(description="How to reach the brokers. TLS verifies certificates and host names."),
@@ -17,6 +40,9 @@ class Security(Section):
     ] = None
     cert_file: Annotated[str | None, Meta(description="PEM client certificate, for mTLS.")] = None
     key_file: Annotated[str | None, Meta(description="PEM client key, for mTLS.")] = None
+    key_password_env: Annotated[
+        str, Meta(description="Variable with the client key's password, if it has one.")
+    ] = "TERMSIEVE_KAFKA_KEY_PASSWORD"
     mechanism: Annotated[
         Literal["plain", "scram-sha-256", "scram-sha-512"], Meta(description="SASL mechanism.")
     ] = "scram-sha-512"
@@ -26,8 +52,43 @@ class Security(Section):
         str, Meta(description="Variable with the SASL password, where there is no file.")
     ] = "TERMSIEVE_KAFKA_PASSWORD"
 
+    def __post_init__(self) -> None:
+        if self.sasl and not self.username:
+            raise ValueError(f"protocol {self.protocol} needs a username")
+        if self.username and not self.sasl:
+            raise ValueError("username needs protocol sasl_ssl or sasl_plaintext")
+        if (self.ca_file or self.cert_file) and not self.tls:
+            raise ValueError("ca_file and cert_file need protocol ssl or sasl_ssl")
+        if self.key_file and not self.cert_file:
+            raise ValueError("key_file needs a cert_file")
 
-class KafkaSettings(Section):
+    @property
+    def tls(self) -> bool:
+        return self.protocol.endswith("ssl")
+
+    @property
+    def sasl(self) -> bool:
+        return self.protocol.startswith("sasl")
+
+    def password(self) -> str:
+        """Read the SASL password anew, so that a reconnection picks up a rotated one."""
+        if self.password_file:
+            try:
+                return Path(self.password_file).read_text("utf-8").rstrip("\r\n")
+            except OSError as error:
+                raise ConfigError(f"kafka.security.password_file: {error}") from error
+        if not os.environ.get(self.password_env):
+            raise ConfigError(
+                f"no SASL password: set the variable {self.password_env} "
+                "or kafka.security.password_file"
+            )
+        return os.environ[self.password_env]
+
+    def key_password(self) -> str:
+        return os.environ.get(self.key_password_env, "")
+
+
+class KafkaSettings(Section, frozen=True):
     brokers: Annotated[tuple[str, ...], Meta(description="Bootstrap servers, as `host:port`.")]
     input: Annotated[tuple[str, ...], Meta(description="Topics to filter and learn from.")]
     output: Annotated[str, Meta(description="Topic for the filtered documents.")]
@@ -53,6 +114,12 @@ class KafkaSettings(Section):
     session_timeout: Annotated[
         Seconds, Meta(description="How long a silent replica keeps its partitions.")
     ] = Seconds(10)
+    model_wait: Annotated[
+        Seconds, Meta(description="How long a filter on a cold start waits for a silent learner.")
+    ] = Seconds(30)
+    keep_models: Annotated[
+        int, Meta(ge=2, description="How many snapshots stay on the model topic.")
+    ] = 10
     value: Annotated[
         Literal["json", "text"], Meta(description="What a record's value is: an object, or text.")
     ] = "json"
@@ -63,7 +130,63 @@ class KafkaSettings(Section):
     security: Security = Security()
     consumer: Annotated[
         dict[str, Any], Meta(description="Other consumer settings, in the client's own names.")
-    ] = {}
+    ] = field(default_factory=dict)
     producer: Annotated[
         dict[str, Any], Meta(description="Other producer settings, in the client's own names.")
-    ] = {}
+    ] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not self.servers or not self.input:
+            raise ValueError("brokers and input must not be empty")
+        for server in self.servers:
+            if not re.fullmatch(r"(\[.+\]|[^:/\s]+)(:\d{1,5})?", server):
+                raise ValueError(f"brokers: {server!r} is not host:port")
+        if self.label is not None and not re.fullmatch(r"key|header:.+", self.label):
+            raise ValueError("label must be `key` or `header:NAME`")
+        self._check_topics()
+        for side, options in (("consumer", self.consumer), ("producer", self.producer)):
+            for name in options:
+                for why, names in _RESERVED.items():
+                    if name.replace("_", ".").removeprefix("topic.") in names.split():
+                        raise ValueError(f"{side}.{name} cannot be set: {why}")
+
+    def _check_topics(self) -> None:
+        seen: dict[str, str] = {}
+        for key, topic in self.topics:
+            if not re.fullmatch(r"[A-Za-z0-9._-]{1,249}", topic):
+                raise ValueError(f"{key}: {topic!r} is not a legal topic name")
+            if topic in seen:
+                raise ValueError(f"kafka.{seen[topic]} and kafka.{key} are one topic, {topic!r}")
+            seen[topic] = key
+
+    @property
+    def servers(self) -> list[str]:
+        """The brokers, which Kafka's own tools list with commas."""
+        return [part.strip() for entry in self.brokers for part in entry.split(",") if part.strip()]
+
+    @property
+    def group_id(self) -> str:
+        return self.group or f"termsieve.{self.output}"
+
+    @property
+    def election_group(self) -> str:
+        return f"{self.group_id}.learner"
+
+    @property
+    def model_topic(self) -> str:
+        return self.models or f"{self.output}.models"
+
+    @property
+    def dead_letter_topic(self) -> str:
+        return self.dead_letters or f"{self.output}.dead-letters"
+
+    @property
+    def topics(self) -> list[tuple[str, str]]:
+        """Every topic, after the key that names it."""
+        return [
+            *(("input", topic) for topic in self.input),
+            *(("learn_only", topic) for topic in self.learn_only),
+            ("output", self.output),
+            ("models", self.model_topic),
+            ("dead_letters", self.dead_letter_topic),
+        ]

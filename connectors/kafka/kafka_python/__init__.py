@@ -1,0 +1,1 @@
+"""The default client, kafka-python."""

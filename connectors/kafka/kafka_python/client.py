@@ -1,0 +1,110 @@
+"""Configures and connects kafka-python's three clients."""
+
+from typing import Any
+
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
+from kafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
+from kafka.errors import KafkaConfigurationError, KafkaError
+
+from termsieve.connectors.kafka import client
+from termsieve.connectors.kafka.failures import no_connection
+from termsieve.connectors.kafka.kafka_python.admin import Admin
+from termsieve.connectors.kafka.kafka_python.consumer import Consumer
+from termsieve.connectors.kafka.kafka_python.errors import last_cause
+from termsieve.connectors.kafka.kafka_python.producer import NullKeys, Producer, QuickPartitioner
+from termsieve.connectors.kafka.settings import KafkaSettings
+from termsieve.errors import ConfigError
+
+_LOGIN_ERRORS = ("SaslAuthenticationFailed", "UnsupportedSaslMechanism")
+
+
+class KafkaPython:
+    def __init__(self, settings: KafkaSettings) -> None:
+        self._settings = settings
+        for side, given, known in (
+            ("consumer", settings.consumer, KafkaConsumer.DEFAULT_CONFIG),
+            ("producer", settings.producer, KafkaProducer.DEFAULT_CONFIG),
+        ):
+            if unknown := sorted(given.keys() - known.keys()):
+                raise ConfigError(f"kafka.{side}.{unknown[0]} is not a setting of kafka-python")
+
+    def admin(self) -> Admin:
+        known = KafkaAdminClient.DEFAULT_CONFIG
+        options = {key: value for key, value in self._settings.consumer.items() if key in known}
+        options["request_timeout_ms"] = int(client.TIMEOUT * 1000)
+        return Admin(self._connect(KafkaAdminClient, options))
+
+    def consumer(self, reading: client.Reading) -> Consumer:
+        session = int(self._settings.session_timeout * 1000)
+        options = {
+            "group_id": reading.group,
+            "enable_auto_commit": False,
+            "auto_offset_reset": "earliest",
+            "isolation_level": "read_committed",
+            "allow_auto_create_topics": False,
+            "partition_assignment_strategy": [RoundRobinPartitionAssignor],
+            "session_timeout_ms": session,
+            "heartbeat_interval_ms": session // 5,
+            "max_poll_records": client.POLL_RECORDS,
+            "fetch_max_bytes": client.FETCH_BYTES,
+            "max_partition_fetch_bytes": reading.partition_bytes,
+            "fetch_max_wait_ms": int(reading.wait * 1000),
+            "metrics_enabled": False,
+            **self._settings.consumer,
+        }
+        if reading.name:
+            options["client_id"] = reading.name
+        if not reading.group:
+            options.pop("group_instance_id", None)
+        return Consumer(self._connect(KafkaConsumer, options), reading)
+
+    def producer(
+        self, largest: int, smallest: int, transactional_id: str | None = None
+    ) -> Producer:
+        options = {
+            "enable_idempotence": True,
+            "transactional_id": transactional_id,
+            "allow_auto_create_topics": False,
+            "key_serializer": NullKeys(),
+            "partitioner": QuickPartitioner(),
+            "max_request_size": largest,
+            "max_block_ms": int(client.TIMEOUT * 1000),
+            "linger_ms": 100,  # Never waited out, since every batch ends in a flush.
+            "metrics_enabled": False,
+            "batch_size": client.BATCH_BYTES,
+            **self._settings.producer,
+        }
+        options["batch_size"] = min(options["batch_size"], smallest)
+        return Producer(self._connect(KafkaProducer, options), transactional_id)
+
+    def _connect(self, kind: Any, options: dict[str, Any]) -> Any:
+        options = self._common() | options
+        last_cause.error = None
+        try:
+            return kind(**options)
+        except (KafkaConfigurationError, TypeError, ValueError) as error:
+            raise ConfigError(f"kafka.consumer or kafka.producer: {error}") from error
+        except KafkaError as error:
+            cause = str(last_cause.error or error)
+            login = any(name in cause for name in _LOGIN_ERRORS)
+            raise no_connection(self._settings, cause, login=login) from error
+
+    def _common(self) -> dict[str, Any]:
+        security = self._settings.security
+        options = {
+            "bootstrap_servers": self._settings.servers,
+            "client_id": "termsieve",
+            "bootstrap_timeout_ms": int(client.TIMEOUT * 1000),
+            "reconnect_backoff_max_ms": 2000,
+            "metadata_max_age_ms": int(client.METADATA_AGE * 1000),
+            "security_protocol": security.protocol.upper(),
+            "ssl_cafile": security.ca_file,
+            "ssl_certfile": security.cert_file,
+            "ssl_keyfile": security.key_file,
+            "ssl_password": security.key_password(),
+        }
+        if security.sasl:
+            options["sasl_mechanism"] = security.mechanism.upper()
+            options["sasl_plain_username"] = security.username
+            options["sasl_plain_password"] = security.password()
+        return options

@@ -1,0 +1,1 @@
+"""The optional client: librdkafka, through confluent-kafka."""

@@ -1,0 +1,83 @@
+"""`Admin` on librdkafka."""
+
+from collections.abc import Collection
+from typing import Any
+
+from confluent_kafka import ConsumerGroupTopicPartitions, KafkaException, TopicPartition
+from confluent_kafka.admin import ConfigResource, OffsetSpec  # type: ignore[attr-defined]
+from confluent_kafka.cimpl import NewTopic
+
+from termsieve.connectors.kafka.client import TIMEOUT
+from termsieve.connectors.kafka.failures import TOPIC_EXISTS, UNKNOWN_TOPIC, Denied
+from termsieve.connectors.kafka.librdkafka.errors import translated
+from termsieve.connectors.kafka.records import Offsets, Partition
+
+
+class Admin:
+    def __init__(self, admin: Any) -> None:
+        self._admin = admin
+
+    def partitions(self, topic: str) -> list[Partition]:
+        return [Partition(topic, number) for number in range(len(self._describe(topic)))]
+
+    def replicas(self, topic: str) -> int:
+        return max((len(entry.replicas) for entry in self._describe(topic)), default=1)
+
+    def _describe(self, topic: str) -> list[Any]:
+        with translated(f"describe topic {topic!r}"):
+            found = self._admin.list_topics(topic, TIMEOUT).topics[topic]
+            if found.error and found.error.code() != UNKNOWN_TOPIC:
+                raise KafkaException(found.error)
+        return list(found.partitions.values())
+
+    def configuration(self, topic: str) -> dict[str, str]:
+        try:
+            with translated(f"read the configuration of topic {topic!r}"):
+                (found,) = self._ask("describe_configs", [ConfigResource("topic", topic)]).values()
+        except Denied:
+            return {}
+        return {name: entry.value for name, entry in found.items()}
+
+    def create(self, topic: str, replicas: int, configuration: dict[str, str]) -> None:
+        with translated(f"create topic {topic!r}"):
+            try:
+                self._ask("create_topics", [NewTopic(topic, 1, replicas, config=configuration)])
+            except KafkaException as error:
+                if error.args[0].code() != TOPIC_EXISTS:
+                    raise
+
+    def starts(self, partitions: Collection[Partition]) -> Offsets:
+        return self._offsets(partitions, OffsetSpec.earliest())  # type: ignore[no-untyped-call]
+
+    def ends(self, partitions: Collection[Partition]) -> Offsets:
+        return self._offsets(partitions, OffsetSpec.latest())  # type: ignore[no-untyped-call]
+
+    def _offsets(self, partitions: Collection[Partition], which: Any) -> Offsets:
+        if not partitions:
+            return {}
+        with translated("list offsets"):
+            found = self._ask("list_offsets", {TopicPartition(*p): which for p in partitions})
+        return {Partition(key.topic, key.partition): entry.offset for key, entry in found.items()}
+
+    def committed(self, group: str, partitions: Collection[Partition]) -> Offsets:
+        if not partitions:
+            return {}
+        request = ConsumerGroupTopicPartitions(group, [TopicPartition(*p) for p in partitions])
+        with translated(f"read the offsets of group {group!r}"):
+            found = self._ask("list_consumer_group_offsets", [request])[group].topic_partitions
+            for entry in found:
+                if entry.error:
+                    raise KafkaException(entry.error)
+        return {Partition(e.topic, e.partition): e.offset for e in found if e.offset >= 0}
+
+    def delete_before(self, partition: Partition, offset: int) -> None:
+        with translated(f"delete records of topic {partition.topic!r}"):
+            self._ask("delete_records", [TopicPartition(*partition, offset)])
+
+    def _ask(self, method: str, request: Any) -> dict[Any, Any]:
+        self._admin.poll(0)  # Or connection errors would pile up unread.
+        futures = getattr(self._admin, method)(request, request_timeout=TIMEOUT)
+        return {key: future.result(TIMEOUT + 1) for key, future in futures.items()}
+
+    def close(self) -> None:
+        self._admin = None  # The library closes on the last reference.

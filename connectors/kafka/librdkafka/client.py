@@ -1,0 +1,112 @@
+"""Configures and connects confluent-kafka's three clients."""
+
+import time
+from typing import Any
+
+import confluent_kafka
+from confluent_kafka import KafkaError, KafkaException
+from confluent_kafka.admin import AdminClient
+
+from termsieve.connectors.kafka import client
+from termsieve.connectors.kafka.failures import no_connection
+from termsieve.connectors.kafka.librdkafka.admin import Admin
+from termsieve.connectors.kafka.librdkafka.consumer import Consumer
+from termsieve.connectors.kafka.librdkafka.producer import Producer
+from termsieve.connectors.kafka.settings import KafkaSettings
+from termsieve.errors import ConfigError
+
+
+class Librdkafka:
+    def __init__(self, settings: KafkaSettings) -> None:
+        self._settings = settings
+
+    def admin(self) -> Admin:
+        errors: list[KafkaError] = []
+
+        def remember(error: KafkaError) -> None:
+            if error.code() != KafkaError._ALL_BROKERS_DOWN:
+                errors[:] = [error]
+
+        ours = {"error_cb": remember, "allow.auto.create.topics": False}
+        admin = self._make(AdminClient, self._settings.consumer | ours)
+        deadline = time.monotonic() + client.TIMEOUT
+        while True:
+            try:
+                admin.describe_cluster(request_timeout=2).result()
+                return Admin(admin)
+            except KafkaException as error:
+                admin.poll(0)
+                cause = errors[0] if errors else error.args[0]
+                login = cause.code() == KafkaError._AUTHENTICATION
+                if login or time.monotonic() > deadline:
+                    raise no_connection(self._settings, cause.str(), login=login) from error
+                time.sleep(0.1)
+
+    def consumer(self, reading: client.Reading) -> Consumer:
+        session = int(self._settings.session_timeout * 1000)
+        options = {
+            # The library wants a group even from a consumer that neither joins nor commits.
+            "group.id": reading.group or self._settings.group_id,
+            "enable.auto.commit": False,
+            "enable.auto.offset.store": False,
+            "auto.offset.reset": "earliest",
+            "isolation.level": "read_committed",
+            "partition.assignment.strategy": "roundrobin",
+            "session.timeout.ms": session,
+            "heartbeat.interval.ms": session // 5,
+            "fetch.max.bytes": client.FETCH_BYTES,
+            "max.partition.fetch.bytes": reading.partition_bytes,
+            "fetch.wait.max.ms": int(reading.wait * 1000),
+            "queued.max.messages.kbytes": client.FETCH_BYTES // 1024,
+            "fetch.queue.backoff.ms": 20,  # The default idles a full queue's fetcher for a second.
+            **self._settings.consumer,
+        }
+        if reading.name:
+            options["client.id"] = reading.name
+        return Consumer(self._make(confluent_kafka.Consumer, options), reading)
+
+    def producer(
+        self, largest: int, smallest: int, transactional_id: str | None = None
+    ) -> Producer:
+        options = {
+            "enable.idempotence": True,
+            "allow.auto.create.topics": False,
+            "partitioner": "murmur2_random",
+            "message.max.bytes": min(max(largest, 1000), 10**9),  # The range that it accepts.
+            "linger.ms": 100,  # Never waited out, since every batch ends in a flush.
+            "batch.size": client.BATCH_BYTES,
+            **self._settings.producer,
+        }
+        options["batch.size"] = min(int(options["batch.size"]), smallest)
+        if transactional_id:
+            options["transactional.id"] = transactional_id
+        else:
+            options.setdefault("message.timeout.ms", 120_000)
+        return Producer(self._make(confluent_kafka.Producer, options), transactional_id)
+
+    def _make(self, kind: Any, options: dict[str, Any]) -> Any:
+        try:
+            return kind(self._common() | options)
+        except KafkaException as error:
+            raise ConfigError(f"kafka.consumer or kafka.producer: {error.args[0].str()}") from error
+
+    def _common(self) -> dict[str, Any]:
+        security = self._settings.security
+        options = {
+            "bootstrap.servers": ",".join(self._settings.servers),
+            "client.id": "termsieve",
+            "log_level": 0,  # It would write to standard error in a format of its own.
+            "socket.nagle.disable": True,
+            "reconnect.backoff.max.ms": 2000,
+            "topic.metadata.refresh.interval.ms": int(client.METADATA_AGE * 1000),
+            "security.protocol": security.protocol,
+            "ssl.ca.location": security.ca_file,
+            "ssl.certificate.location": security.cert_file,
+            "ssl.key.location": security.key_file or security.cert_file,
+            "ssl.key.password": security.key_password() or None,
+        }
+        if security.sasl:
+            options["sasl.mechanism"] = security.mechanism.upper()
+            options["sasl.username"] = security.username
+            options["sasl.password"] = security.password()
+        return {key: value for key, value in options.items() if value is not None}

@@ -1,0 +1,102 @@
+"""`Consumer` on librdkafka."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from contextlib import suppress
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+from confluent_kafka import KafkaException, Message, TopicPartition
+
+from termsieve.connectors.kafka.client import POLL_RECORDS, Reading
+from termsieve.connectors.kafka.deadline import within
+from termsieve.connectors.kafka.librdkafka.errors import translated
+from termsieve.connectors.kafka.records import Offsets, Partition, Run
+
+_Message: Any = Message  # Its methods are mapped over whole batches.
+
+
+class Consumer:
+    def __init__(self, consumer: Any, reading: Reading) -> None:
+        self.owned: list[Partition] = []
+        self.rebalances = 0
+        self.group = reading.group
+        self.native = consumer
+        self._topics = list(reading.topics)
+        self._reading: list[Partition] = []
+        if self._topics:
+            consumer.subscribe(self._topics, on_assign=self._assigned, on_revoke=self._revoked)
+
+    def _revoked(self, consumer: Any, partitions: list[Any]) -> None:
+        self.owned, self._reading = [], []
+        self.rebalances += 1
+
+    def _assigned(self, consumer: Any, partitions: list[Any]) -> None:
+        consumer.assign([])
+        self.owned = sorted(Partition(each.topic, each.partition) for each in partitions)
+        self.rebalances += 1
+
+    def read_from(self, offsets: Offsets) -> None:
+        with translated("seek"):
+            self.native.assign(native_offsets(offsets))
+        self.resume(offsets)
+        self._reading = list(offsets)
+        self._topics = self._topics if self.group else sorted({p.topic for p in offsets})
+
+    def pause(self, partitions: Collection[Partition]) -> None:
+        with translated("pause"):
+            self.native.pause([TopicPartition(*partition) for partition in partitions])
+
+    def resume(self, partitions: Collection[Partition]) -> None:
+        with translated("resume"):
+            self.native.resume([TopicPartition(*partition) for partition in partitions])
+
+    def poll(self, timeout: float) -> list[Run]:
+        before = self.rebalances
+        with translated(f"read {', '.join(map(repr, self._topics))}"):
+            # `consume` waits until it has as many as were asked for.
+            messages = self.native.consume(1, timeout)
+            if messages:
+                messages += self.native.consume(POLL_RECORDS - 1, 0)
+            for error in filter(None, map(_Message.error, messages)):
+                raise KafkaException(error)
+        return _runs(messages) if self.rebalances == before else []
+
+    def positions(self) -> Offsets:
+        with translated("find the consumer's position"):
+            found = self.native.position([TopicPartition(*p) for p in self._reading])
+        return {Partition(e.topic, e.partition): e.offset for e in found if e.offset >= 0}
+
+    def commit(self, offsets: Offsets) -> None:
+        with translated(f"commit offsets for group {self.group!r}"):
+            request = native_offsets(offsets)
+            for entry in within(lambda: self.native.commit(offsets=request, asynchronous=False)):
+                if entry.error:
+                    raise KafkaException(entry.error)
+
+    def close(self) -> None:
+        with suppress(KafkaException, TimeoutError):
+            within(self.native.close, 2)
+
+
+def native_offsets(offsets: Offsets) -> list[TopicPartition]:
+    return [TopicPartition(*partition, offset) for partition, offset in offsets.items()]
+
+
+def _runs(messages: list[Any]) -> list[Run]:
+    grouped: dict[tuple[str, int], list[Any]] = defaultdict(list)
+    for topic, of_topic in groupby(messages, _Message.topic):
+        for number, stretch in groupby(of_topic, _Message.partition):
+            grouped[topic, number] += stretch
+    return [
+        Run(
+            Partition(*key),
+            list(map(_Message.offset, group)),
+            list(map(_Message.key, group)),
+            list(map(_Message.value, group)),
+            list(map(_Message.headers, group)),
+            list(map(itemgetter(1), map(_Message.timestamp, group))),
+        )
+        for key, group in grouped.items()
+    ]

@@ -1,0 +1,80 @@
+"""`Producer` on librdkafka."""
+
+from contextlib import suppress
+from typing import Any
+
+from confluent_kafka import KafkaError, KafkaException
+
+from termsieve.connectors.kafka.client import TIMEOUT
+from termsieve.connectors.kafka.librdkafka.consumer import native_offsets
+from termsieve.connectors.kafka.librdkafka.errors import translate, translated
+from termsieve.connectors.kafka.records import Offsets, Partition, Records
+from termsieve.errors import TermsieveError
+
+_ANY_PARTITION = -1
+
+
+class Producer:
+    def __init__(self, producer: Any, transactional_id: str | None) -> None:
+        failures: list[TermsieveError] = []
+
+        def report(error: KafkaError | None, message: Any) -> None:
+            if error and not failures:
+                failures.append(translate(f"write to topic {message.topic()!r}", error))
+
+        self._failures = failures
+        self._report = report
+        self._producer = producer
+        self._transactional = transactional_id is not None
+        self._in_transaction = False
+        if self._transactional:
+            with translated(f"start transactions as {transactional_id!r}"):
+                self._producer.init_transactions(TIMEOUT)
+
+    def send(self, topic: str, records: Records, partition: int | None = None) -> None:
+        produce, report = self._producer.produce, self._report
+        number = _ANY_PARTITION if partition is None else partition
+        with translated(f"write to topic {topic!r}"):
+            self._begin()
+            for key, value, headers, timestamp in zip(*records, strict=True):
+                # By position, which is quicker. The two callbacks are aliases.
+                produce(topic, value, key, number, report, None, max(timestamp, 0), headers)
+
+    def _begin(self) -> None:
+        if self._transactional and not self._in_transaction:
+            self._producer.begin_transaction()
+            self._in_transaction = True
+
+    def flush(self, timeout: float) -> bool:
+        with translated("flush the producer"):
+            waiting = self._producer.flush(timeout)
+        if self._failures:
+            raise self._failures[0]
+        return not waiting
+
+    def append(self, partition: Partition, key: bytes, value: bytes) -> int:
+        reports: list[Any] = []
+        with translated(f"write to topic {partition.topic!r}"):
+            self._producer.produce(
+                partition.topic, value, key, partition.number, lambda _, sent: reports.append(sent)
+            )
+            if self._producer.flush(TIMEOUT):
+                raise TimeoutError
+            if reports[0].error():
+                raise KafkaException(reports[0].error())
+        return int(reports[0].offset())
+
+    def commit(self, consumer: Any, offsets: Offsets) -> None:
+        with translated(f"commit a transaction for group {consumer.group!r}"):
+            self._begin()
+            self._producer.send_offsets_to_transaction(
+                native_offsets(offsets), consumer.native.consumer_group_metadata(), TIMEOUT
+            )
+            self._producer.commit_transaction(TIMEOUT)
+        self._in_transaction = False
+
+    def close(self) -> None:
+        with suppress(KafkaException):
+            self._producer.purge()
+            self._producer.flush(0)  # Serves the purged records' reports, which frees them.
+        self._producer = None  # The library closes on the last reference.

@@ -1,0 +1,82 @@
+"""The format of the model topic, and the rule that fences a deposed learner.
+
+A learner begins by writing a claim, whose offset is its term. It then writes publications, each
+cut into chunks that carry the term. Readers ignore a chunk from before the latest claim's term,
+so a learner that wakes after losing its place cannot undo its successor's work.
+"""
+
+import hashlib
+import re
+
+import msgspec
+
+from termsieve.errors import SnapshotError
+
+CLAIM = b"claim"
+_CHUNK_KEY = re.compile(rb"(\d{1,19}):([0-9a-f]{16}):(\d{1,9})/(\d{1,9})")
+
+
+class Publication(msgspec.Struct, frozen=True):
+    """What the learner tells the filters. Partitions are spelt `topic:number`."""
+
+    # What the filters had committed. No input from here on has been learnt, by any route.
+    horizon: dict[str, int]
+    # While the window is filling, where the filters should wait for the next publication.
+    limits: dict[str, int] | None = None
+    # Absent where the records so far give no model, and the filters should go on without one.
+    snapshot: bytes | None = None
+
+
+def chunks(publication: Publication, term: int, size: int) -> list[tuple[bytes, bytes]]:
+    """The keys and values that carry a publication, with values of at most `size` bytes."""
+    payload = msgspec.msgpack.encode(publication)
+    starts, digest = range(0, len(payload), size), _digest(payload)
+    return [
+        (b"%d:%s:%d/%d" % (term, digest, index, len(starts)), payload[start : start + size])
+        for index, start in enumerate(starts)
+    ]
+
+
+class Assembler:
+    """Turns the topic's records, in order, back into whole publications."""
+
+    def __init__(self) -> None:
+        self.term = -1
+        self.first_offset = -1  # Of the publication that is being put together, or was last.
+        self._digest = b""
+        self._parts: list[bytes] = []
+
+    def add(self, offset: int, key: bytes | None, value: bytes | None) -> Publication | None:
+        """The publication that this record completes. Raises `SnapshotError` for a damaged one."""
+        if key == CLAIM:
+            self.term, self._parts = offset, []
+            return None
+        match = _CHUNK_KEY.fullmatch(key or b"")
+        if not match or value is None:
+            raise SnapshotError("it was not written by a learner")
+        term, digest, index, count = int(match[1]), match[2], int(match[3]), int(match[4])
+        if term < self.term:
+            return None
+        self.term = term
+        if index == 0:
+            self.first_offset, self._digest, self._parts = offset, digest, []
+        if (digest, index) != (self._digest, len(self._parts)):
+            return None  # Its beginning has been deleted, or never arrived.
+        self._parts.append(value)
+        if len(self._parts) < count:
+            return None
+        payload, self._parts = b"".join(self._parts), []
+        return _decode(payload, digest)
+
+
+def _decode(payload: bytes, digest: bytes) -> Publication:
+    if _digest(payload) != digest:
+        raise SnapshotError("its checksum is wrong")
+    try:
+        return msgspec.msgpack.decode(payload, type=Publication)
+    except msgspec.DecodeError as error:
+        raise SnapshotError("its format is not one that this release reads") from error
+
+
+def _digest(payload: bytes) -> bytes:
+    return hashlib.sha256(payload).hexdigest()[:16].encode()

@@ -1,0 +1,57 @@
+"""Kafka records, held as columns so that the loops do little Python work for each."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from typing import NamedTuple
+
+Header = tuple[str, bytes | None]
+
+
+class Partition(NamedTuple):
+    topic: str
+    number: int
+
+    def __str__(self) -> str:
+        return f"{self.topic}:{self.number}"
+
+
+Offsets = dict[Partition, int]
+
+
+class Records(NamedTuple):
+    """Records to write. A timestamp is in milliseconds; one below 1 stands for the present."""
+
+    keys: Sequence[bytes | None]
+    values: Sequence[bytes | None]
+    headers: Sequence[list[Header]]
+    timestamps: Sequence[int]
+
+
+class Run(NamedTuple):
+    """Consecutive records that were read from one partition."""
+
+    partition: Partition
+    offsets: Sequence[int]
+    keys: Sequence[bytes | None]
+    values: Sequence[bytes | None]
+    headers: Sequence[list[Header] | None]
+    timestamps: Sequence[int]
+
+    @property
+    def end(self) -> int:
+        return self.offsets[-1] + 1
+
+    def split(self, offset: int) -> tuple["Run", "Run"]:
+        """The records before an offset, and the others. Either part may be empty."""
+        cut = bisect_left(self.offsets, offset)
+        return self._part(slice(cut)), self._part(slice(cut, None))
+
+    def _part(self, rows: slice) -> "Run":
+        return Run(
+            self.partition,
+            self.offsets[rows],
+            self.keys[rows],
+            self.values[rows],
+            self.headers[rows],
+            self.timestamps[rows],
+        )

@@ -1,0 +1,112 @@
+"""Finds the user's topics, creates our own, and reads what each will accept."""
+
+import logging
+import time
+from typing import NamedTuple
+
+from termsieve.connectors.kafka.client import TIMEOUT, Admin
+from termsieve.connectors.kafka.failures import Denied, Unavailable
+from termsieve.connectors.kafka.records import Partition
+from termsieve.connectors.kafka.settings import KafkaSettings
+from termsieve.errors import ConfigError
+
+log = logging.getLogger(__name__)
+
+_DEFAULT_MAX_BYTES = 1_000_012  # The lowest default of any Kafka release.
+_FOR_EVER = 2**63 - 1
+
+# Nothing expires by itself: the learner deletes old snapshots, and small segments free the disk.
+MODEL_TOPIC = {
+    "cleanup.policy": "delete",
+    "retention.ms": "-1",
+    "retention.bytes": "-1",
+    "segment.bytes": str(64 * 2**20),
+}
+
+
+class Rules(NamedTuple):
+    """What a topic accepts. Times are milliseconds from the present."""
+
+    max_bytes: int = _DEFAULT_MAX_BYTES
+    needs_key: bool = False
+    earliest: int = -_FOR_EVER
+    latest: int = _FOR_EVER
+
+
+def rules_of(admin: Admin, topic: str) -> Rules:
+    found = admin.configuration(topic)
+
+    def tolerance(side: str) -> int:
+        names = (f"message.timestamp.{each}.max.ms" for each in (side, "difference"))
+        return min(int(found.get(name, _FOR_EVER)) for name in names)
+
+    return Rules(
+        max_bytes=int(found.get("max.message.bytes", _DEFAULT_MAX_BYTES)),
+        needs_key="compact" in found.get("cleanup.policy", ""),
+        earliest=-tolerance("before"),
+        latest=tolerance("after"),
+    )
+
+
+def partitions_of(admin: Admin, topics: tuple[str, ...]) -> list[Partition]:
+    """All partitions of topics that have been seen to exist."""
+    found = {topic: admin.partitions(topic) for topic in topics}
+    if missing := [topic for topic in topics if not found[topic]]:
+        raise Unavailable(f"topic {missing[0]!r} has no partitions at present")
+    return [partition for topic in topics for partition in found[topic]]
+
+
+def require(admin: Admin, key: str, topic: str) -> list[Partition]:
+    """The partitions of a topic that must exist."""
+    if partitions := admin.partitions(topic):
+        return partitions
+    raise ConfigError(f"topic {topic!r} does not exist: create it, or correct kafka.{key}")
+
+
+def prepare(admin: Admin, settings: KafkaSettings, *, models: bool, dead_letters: bool) -> None:
+    """Insist on the user's topics, then create those of ours that are wanted and missing."""
+    for key, topic in settings.topics:
+        if key not in ("models", "dead_letters"):
+            require(admin, key, topic)
+    replicas = admin.replicas(settings.output)
+    if dead_letters:
+        _create(admin, settings.dead_letter_topic, replicas, {"cleanup.policy": "delete"})
+    if models:
+        _create(admin, settings.model_topic, replicas, MODEL_TOPIC)
+        for fault in model_topic_faults(admin, settings.model_topic):
+            log.warning("%s", fault)
+
+
+def model_topic_faults(admin: Admin, topic: str) -> list[str]:
+    """What is wrong with a model topic that someone else created."""
+    found = MODEL_TOPIC | admin.configuration(topic)
+    if "delete" not in found["cleanup.policy"]:
+        return [f"old snapshots cannot be deleted from {topic!r}: set its cleanup.policy to delete"]
+    return [
+        f"the latest snapshot can expire from {topic!r}: set its {name} to -1"
+        for name in ("retention.ms", "retention.bytes")
+        if found[name] != "-1"
+    ]
+
+
+def _create(admin: Admin, topic: str, replicas: int, configuration: dict[str, str]) -> None:
+    if admin.partitions(topic):
+        return
+    try:
+        admin.create(topic, replicas, configuration)
+    except Denied as error:
+        wanted = ", ".join(f"{name}={value}" for name, value in configuration.items())
+        raise Denied(f"{error}; allow that, or create it yourself with {wanted}") from error
+    log.info("created topic %r", topic)
+    deadline = time.monotonic() + TIMEOUT
+    while not _has_leader(admin, topic):
+        if time.monotonic() > deadline:
+            raise Unavailable(f"the new topic {topic!r} has not come online")
+        time.sleep(0.1)
+
+
+def _has_leader(admin: Admin, topic: str) -> bool:
+    try:
+        return bool(admin.ends(partitions_of(admin, (topic,))))
+    except Unavailable:
+        return False

@@ -1,0 +1,194 @@
+"""What `client.py` promises, on both libraries, against a real broker."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from termsieve.connectors.kafka.client import Reading
+from termsieve.connectors.kafka.failures import TooLarge, Unavailable
+from termsieve.connectors.kafka.records import Partition, Records
+from tests.support.kafka_topics import Record
+from tests.support.waiting import wait_until
+
+LIMIT = 1_000_000
+HEADERS = [("trace", b"\x00\xff"), ("none", None), ("empty", b""), ("trace", b"again")]
+
+
+def plain(values, keys=None):
+    count = len(values)
+    return Records(keys or [None] * count, values, [[]] * count, [0] * count)
+
+
+def read(consumer, count):
+    """The next `count` or more records, as (partition number, offset)."""
+    seen = []
+
+    def enough():
+        for run in consumer.poll(0.2):
+            seen.extend((run.partition.number, offset) for offset in run.offsets)
+        return len(seen) >= count
+
+    wait_until(enough, f"{count} records")
+    return seen
+
+
+def join(consumer, timeout=0.2):
+    return wait_until(lambda: consumer.poll(timeout) or consumer.owned, "partitions")
+
+
+@pytest.fixture
+def topic(settings, topics):
+    topics.create(settings.output, 2)
+    return settings.output
+
+
+def test_topics_are_described_created_and_trimmed(admin, topics, settings):
+    topic = settings.output
+    first = Partition(topic, 0)
+    assert admin.partitions(topic) == []
+    assert not topics.partitions(topic), "asking must not create it"
+
+    for _ in range(2):
+        admin.create(topic, 1, {"retention.ms": "-1"})
+    assert wait_until(lambda: admin.partitions(topic), "the topic") == [first]
+    assert admin.replicas(topic) == 1
+    assert admin.configuration(topic)["retention.ms"] == "-1"
+    assert int(admin.configuration(topic)["max.message.bytes"]) >= LIMIT
+
+    topics.send(topic, [Record(b"x")] * 5)
+    admin.delete_before(first, 2)
+    assert (admin.starts([first]), admin.ends([first])) == ({first: 2}, {first: 5})
+
+
+def test_awkward_records_survive_a_round_trip(client, closed, topic):
+    sent = Records(
+        keys=[b"k", None, b"", None],
+        values=[b"v", b"", None, None],
+        headers=[HEADERS, [("one", b"1")], [("none", None)], []],
+        timestamps=[1_000, 1_700_000_000_000, 1_700_000_000_001, 5],
+    )
+    producer = closed(client.producer(LIMIT, LIMIT))
+    producer.send(topic, sent, partition=1)
+    assert producer.flush(30)
+    assert producer.append(Partition(topic, 0), b"k", b"v") == 0
+    assert producer.append(Partition(topic, 0), b"k", b"v") == 1
+
+    consumer = closed(client.consumer(Reading()))
+    consumer.read_from({Partition(topic, 1): 0})
+    (run,) = wait_until(lambda: consumer.poll(1), "the records")
+    assert (run.partition, list(run.offsets)) == (Partition(topic, 1), [0, 1, 2, 3])
+    headers = [each or [] for each in run.headers]
+    assert Records(list(run.keys), list(run.values), headers, list(run.timestamps)) == sent
+
+
+def test_keys_land_where_the_java_client_puts_them(client, closed, topics, settings):
+    # Hashes from the test suite of Kafka's own partitioner.
+    hashes = {b"21": -973932308, b"foobar": -790332482, b"abc": 479470107}
+    topics.create(settings.output, 7)
+    producer = closed(client.producer(LIMIT, LIMIT))
+    producer.send(settings.output, plain([b"v"] * 3, list(hashes)))
+    assert producer.flush(30)
+    placed = {record.key: record.partition for record in topics.read(settings.output)}
+    assert placed == {key: (value & 0x7FFFFFFF) % 7 for key, value in hashes.items()}
+
+
+def test_flush_reports_a_refusal_and_does_not_vouch_for_a_blocked_write(
+    client, closed, topics, settings
+):
+    topics.create(settings.output, max_message_bytes=2000)
+    producer = closed(client.producer(LIMIT, LIMIT))
+    producer.send(settings.output, plain([b"x" * 5000]))
+    with pytest.raises(TooLarge, match=settings.output):
+        producer.flush(30)
+
+    topics.configure(settings.output, min_insync_replicas=9)
+    producer = closed(client.producer(LIMIT, LIMIT))
+    producer.send(settings.output, plain([b"x"]))
+    assert not producer.flush(0.3)
+    topics.configure(settings.output, min_insync_replicas=1)
+    assert producer.flush(30)
+    assert topics.ends(settings.output) == [1]
+
+
+def test_pausing_and_seeking_skip_nothing(client, closed, topics, topic):
+    first, second = Partition(topic, 0), Partition(topic, 1)
+    topics.send(topic, [Record(b"x" * 20, partition=n % 2) for n in range(18_000)])
+    consumer = closed(client.consumer(Reading(wait=0.05)))
+    consumer.read_from({first: 0, second: 0})
+    seen = read(consumer, 1)
+    consumer.pause([first, second])
+    assert consumer.poll(0.1) == []
+    consumer.resume([first, second])
+    seen += read(consumer, 18_000 - len(seen))
+    for number in (0, 1):
+        assert [offset for each, offset in seen if each == number] == list(range(9000))
+
+    consumer.read_from({second: 8998})
+    assert read(consumer, 2) == [(1, 8998), (1, 8999)]
+    topics.delete_before(topic, [8999, 0])
+    consumer.read_from({first: 5})
+    assert read(consumer, 1) == [(0, 8999)]
+
+
+def test_aborted_records_are_hidden_and_markers_are_passed(client, closed, topics, topic):
+    writer = topics.producer(transactional_id=topic)
+    writer.init_transactions()
+    for finish in (writer.commit_transaction, writer.abort_transaction):
+        writer.begin_transaction()
+        topics.send(topic, [Record(b"x", partition=0)], writer)
+        finish()
+    consumer = closed(client.consumer(Reading(wait=0.05)))
+    consumer.read_from({Partition(topic, 0): 0})
+    assert read(consumer, 1) == [(0, 0)]
+    wait_until(
+        lambda: not consumer.poll(0.1) and consumer.positions() == {Partition(topic, 0): 4},
+        "the position to pass both markers",
+        timeout=20,
+    )
+
+
+def test_members_share_partitions_even_with_instant_polls(client, admin, closed, topics, topic):
+    both = [Partition(topic, 0), Partition(topic, 1)]
+    topics.send(topic, [Record(b"x", partition=n % 2) for n in range(4)])
+    elder = closed(client.consumer(Reading(topic, [topic], name="a")))
+    assert join(elder, timeout=0) == both
+    assert elder.poll(0.2) == [], "nothing is read before `read_from`"
+    elder.read_from({both[1]: 1})
+    assert read(elder, 1) == [(1, 1)]
+    elder.commit({both[1]: 2})
+    assert admin.committed(topic, both) == {both[1]: 2}
+
+    before = elder.rebalances
+    younger = client.consumer(Reading(topic, [topic], name="b"))
+    with ThreadPoolExecutor() as pool:
+        joined = pool.submit(join, younger, 0)
+        wait_until(lambda: elder.poll(0) or (joined.done() and elder.owned), "a rebalance")
+    assert (elder.owned, joined.result()) == ([both[0]], [both[1]])
+    assert elder.rebalances > before
+    assert elder.poll(0.2) == []
+
+    younger.close()
+    wait_until(lambda: elder.poll(0) or elder.owned == both, "the leaver's partition")
+    assert admin.committed(topic, both) == {both[1]: 2}, "closing commits nothing"
+
+
+def test_a_transaction_carries_offsets_and_its_successor_fences_it(
+    client, admin, closed, topics, topic
+):
+    first = Partition(topic, 0)
+    consumer = closed(client.consumer(Reading(topic, [topic])))
+    join(consumer)
+    zombie = closed(client.producer(LIMIT, LIMIT, topic))
+    zombie.send(topic, plain([b"kept"]), 0)
+    assert zombie.flush(30)
+    zombie.commit(consumer, {first: 7})
+    zombie.send(topic, plain([b"lost"]), 0)
+    assert zombie.flush(30)
+
+    successor = closed(client.producer(LIMIT, LIMIT, topic))
+    assert admin.committed(topic, [first]) == {first: 7}
+    with pytest.raises(Unavailable):
+        zombie.commit(consumer, {first: 8})
+    successor.commit(consumer, {first: 9})
+    wait_until(lambda: admin.committed(topic, [first]) == {first: 9}, "an empty transaction")
+    assert [record.value for record in topics.read(topic)] == [b"kept"]

@@ -1,0 +1,82 @@
+import time
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from kafka.record.default_records import DefaultRecordBatchBuilder
+
+from termsieve.connectors.kafka.outgoing import REASON, SOURCE, TRUNCATED, route
+from termsieve.connectors.kafka.records import Partition, Run
+from termsieve.connectors.kafka.topics import Rules
+from termsieve.connectors.rejection import Rejection
+
+BAD = Rejection("unreadable", "not JSON")
+
+
+def run_of(keys, values, headers=None, timestamps=None):
+    count = len(keys)
+    offsets = range(98, 98 + count)
+    return Run(
+        Partition("in", 3),
+        offsets,
+        keys,
+        values,
+        headers or [None] * count,
+        timestamps or [7] * count,
+    )
+
+
+def sized(most):
+    return st.integers(0, most).map(bytes)
+
+
+ROWS = st.tuples(
+    st.none() | sized(1200),
+    st.none() | sized(1200),
+    st.none() | st.lists(st.tuples(st.text(max_size=5), st.none() | sized(700)), max_size=2),
+    st.none() | st.just(BAD) | sized(1200),
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.lists(ROWS, min_size=1, max_size=4))
+def test_every_record_goes_to_one_topic_in_order_and_fits_it(rows):
+    keys, values, headers, outcomes = zip(*rows, strict=True)
+    outputs, letters, _ = route(run_of(keys, values, headers), outcomes, Rules(1000), Rules(800))
+    sources = []
+    for records, limit in ((outputs, 1000), (letters, 800)):
+        offsets = [int(dict(each)[SOURCE].removeprefix(b"in:3:")) for each in records.headers]
+        assert offsets == sorted(offsets)
+        sources += offsets
+        for key, value, marks, _ in zip(*records, strict=True):
+            assert DefaultRecordBatchBuilder.estimate_size_in_bytes(key, value, marks) <= limit
+    assert sorted(sources) == list(range(98, 98 + len(rows)))
+
+
+def test_an_output_too_large_becomes_a_dead_letter_with_the_input_bytes():
+    run = run_of([b"k"] * 3, [b"1", b"2", b"3"])
+    routed = route(run, [b"a", b"b" * 1000, b"c"], Rules(1000), Rules(1000))
+    assert (routed.outputs.values, routed.dead_letters.values) == ([b"a", b"c"], [b"2"])
+    assert dict(routed.dead_letters.headers[0])[REASON] == b"oversized"
+    assert TRUNCATED not in dict(routed.dead_letters.headers[0])
+    assert [offset for offset, _ in routed.rejections] == [99]
+
+
+def test_a_cut_dead_letter_keeps_its_key_and_headers_and_tells_its_length():
+    run = run_of([b"k"], [b"x" * 5000], [[("own", b"1")]])
+    (key,), (value,), (headers,), _ = route(run, [BAD], Rules(), Rules(1000)).dead_letters
+    assert (key, dict(headers)["own"], dict(headers)[TRUNCATED]) == (b"k", b"1", b"5000")
+    assert value == b"x" * len(value)
+    assert len(value) > 700
+
+
+def test_a_compacted_topic_gets_no_record_without_a_key():
+    compacted = Rules(needs_key=True)
+    routed = route(run_of([None, b"k"], [b"1", b"2"]), [b"a", b"b"], compacted, compacted)
+    assert (routed.outputs.keys, routed.dead_letters.keys) == ([b"k"], [b"in:3:98"])
+
+
+def test_only_a_time_that_the_topic_would_refuse_is_replaced():
+    now, hour = int(time.time() * 1000), 3_600_000
+    run = run_of([None] * 3, [b""] * 3, timestamps=[5, now, now + 2 * hour])
+    assert route(run, [b""] * 3, Rules(latest=hour), Rules()).outputs.timestamps == [5, now, 0]
+    assert route(run, [b""] * 3, Rules(), Rules()).outputs.timestamps == run.timestamps
