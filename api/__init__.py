@@ -1,1 +1,33 @@
 """A streaming stoplist and term weighting for online text classifiers."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from termsieve.errors import TermsieveError
+    from termsieve.models.estimators.sieve import Sieve
+    from termsieve.models.estimators.vectorizer import SieveVectorizer
+    from termsieve.models.snapshot import Snapshot
+    from termsieve.storage import load, save
+
+__all__ = ["Sieve", "SieveVectorizer", "Snapshot", "TermsieveError", "load", "save"]
+
+# Imported on first use, since river, scikit-learn and numba each take up to a second.
+_HOMES = {
+    "Sieve": "models.estimators.sieve",
+    "SieveVectorizer": "models.estimators.vectorizer",
+    "Snapshot": "models.snapshot",
+    "TermsieveError": "errors",
+    "load": "storage",
+    "save": "storage",
+}
+
+if not TYPE_CHECKING:  # A type checker would otherwise accept any misspelt name.
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

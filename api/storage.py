@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all."""
+"""Snapshots on disk, and writing any file whole or not at all."""
 
 import os
 import secrets
@@ -6,9 +6,37 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
-from termsieve.errors import TermsieveError
+from termsieve.errors import SnapshotError, TermsieveError
+
+if TYPE_CHECKING:
+    from termsieve.models.snapshot import Snapshot
+
+
+def load(path: str | os.PathLike[str]) -> "Snapshot":
+    """Read a snapshot that `save` or `termsieve run --save-model` wrote."""
+    from termsieve.models.snapshot_format import MAX_SNAPSHOT_BYTES, decode
+
+    try:
+        with Path(path).open("rb") as file:
+            size, data = os.fstat(file.fileno()).st_size, bytearray()
+            # A pipe has no size, so count as well.
+            while max(size, len(data)) <= MAX_SNAPSHOT_BYTES:
+                if not (block := file.read(2**20)):
+                    return decode(bytes(data))
+                data += block
+        raise SnapshotError(f"over the limit of {MAX_SNAPSHOT_BYTES >> 20} MiB for a snapshot")
+    except OSError as error:
+        raise SnapshotError(f"cannot read {path}: {error.strerror or error}") from None
+    except SnapshotError as error:
+        raise SnapshotError(f"{path}: {error}") from None
+
+
+def save(snapshot: "Snapshot", path: str | os.PathLike[str]) -> None:
+    """Write a snapshot for `load` or `termsieve run --model`. A failure keeps the earlier file."""
+    with replacing(Path(path)) as file:
+        file.write(snapshot.to_bytes())
 
 
 @contextmanager

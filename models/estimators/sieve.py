@@ -1,0 +1,57 @@
+"""The filter and the learner as a river transformer."""
+
+from functools import cached_property
+from typing import Any
+
+from river import base
+from river.utils import dataframe
+
+from termsieve.models.estimators.columns import feature_matrix
+from termsieve.models.estimators.parameters import Document, Parameters, labels_for
+from termsieve.models.estimators.stream import Stream
+from termsieve.models.kernel import features
+from termsieve.models.snapshot import Snapshot
+
+
+class Sieve(Parameters, base.MiniBatchSupervisedTransformer):
+    """Turns a text, or a dict that holds one under `on`, into the features that the daemon emits.
+
+    It is supervised, so a river pipeline transforms a document before teaching it that document.
+    With `model`, it applies that snapshot and learns nothing.
+
+    >>> sieve = Sieve()
+    >>> for _ in range(10):
+    ...     sieve.learn_one("the film was great", "pos")
+    ...     sieve.learn_one("the film was a waste", "neg")
+    >>> sieve.transform_one("The waste!")
+    {'waste': 1.0}
+    """
+
+    @cached_property
+    def _stream(self) -> Stream:
+        return Stream(self._settings(), self._pinned())
+
+    @property
+    def snapshot(self) -> Snapshot:
+        """The model that transforms now."""
+        return self._stream.snapshot
+
+    def refresh_now(self) -> Snapshot:
+        """Recompute the model from every document learnt so far, as before saving it."""
+        return self._stream.refresh()
+
+    def learn_one(self, x: Document, y: object = None) -> None:
+        self._stream.learn_one(x if type(x) is str else self._text(x), y)
+
+    def transform_one(self, x: Document) -> dict[Any, float]:
+        return features(self._stream.snapshot.table, [x if type(x) is str else self._text(x)])[0]
+
+    def learn_many(self, X: Any, y: Any = None) -> None:
+        texts = self._texts(X)
+        self._stream.learn_many(texts, labels_for(texts, y))
+
+    def transform_many(self, X: Any) -> Any:
+        """A series or a data frame to a frame of the same library, sparse if that is pandas."""
+        like = dataframe.into_frame(X) if hasattr(type(X), "columns") else dataframe.into_series(X)
+        matrix, terms = feature_matrix(self.snapshot, self._texts(X))
+        return dataframe.sparse_to_native_frame(matrix, columns=terms.tolist(), like=like)
