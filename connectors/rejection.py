@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-Reason = Literal["unreadable", "missing_text", "oversized", "name_clash", "bad_time"]
+Reason = Literal["unreadable", "missing_text", "oversized", "name_clash", "bad_time", "missing_key"]
 
 MAX_RECORD_BYTES = 16 * 2**20
 

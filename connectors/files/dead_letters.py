@@ -1,0 +1,15 @@
+"""Rejected records as JSON Lines."""
+
+import msgspec
+
+from termsieve.connectors.rejection import Rejection
+
+
+def dead_letter(source: str, line: int, raw: bytes, rejection: Rejection) -> bytes:
+    """The record's bytes are in `raw`, or in `raw_base64` where they are not UTF-8."""
+    letter = {"source": source.encode(errors="replace").decode(), "line": line}
+    letter |= rejection._asdict()
+    try:
+        return msgspec.json.encode(letter | {"raw": raw.decode()}) + b"\n"
+    except UnicodeDecodeError:
+        return msgspec.json.encode(letter | {"raw_base64": raw}) + b"\n"

@@ -1,0 +1,108 @@
+"""The `termsieve` command. Each subcommand imports what it needs, so that `--help` is quick."""
+
+import os
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from termsieve.daemon.options import ConfigFile, Overrides
+from termsieve.errors import TermsieveError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+class Role(StrEnum):
+    all = "all"
+    filter = "filter"
+    learn = "learn"
+
+
+class Export(StrEnum):
+    stoplist = "stoplist"
+    weights = "weights"
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"termsieve {version('termsieve')}")
+        raise typer.Exit
+
+
+@app.callback()
+def termsieve(
+    _: Annotated[
+        bool, Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Learn which terms matter from a stream of labelled text, and filter it by them."""
+
+
+@app.command()
+def demo() -> None:
+    """Watch the filter follow generated text whose topics change."""
+    from termsieve.daemon.demo import demo
+
+    demo()
+
+
+@app.command()
+def run(
+    config: ConfigFile = None,
+    overrides: Overrides = None,
+    source: Annotated[
+        Path | None, Option("--input", help="File or folder to read; by default standard input.")
+    ] = None,
+    output: Annotated[
+        Path | None, Option(help="File to write; by default standard output.")
+    ] = None,
+    dead_letters: Annotated[Path | None, Option(help="File for rejected records.")] = None,
+    model: Annotated[Path | None, Option(help="Apply this snapshot and learn nothing.")] = None,
+    save_model: Annotated[Path | None, Option(help="Save the last snapshot here.")] = None,
+    role: Annotated[Role, Option(help="This replica's part, on Kafka.")] = Role.all,
+) -> None:
+    """Filter a Kafka topic, a file or a pipe."""
+    from termsieve.daemon.run import Options, run
+
+    paths = source, output, dead_letters, model, save_model
+    run(Options(config, overrides or (), *paths, role.value))
+
+
+@app.command()
+def export(
+    kind: Annotated[Export, Argument(help="A word list, or a CSV table.")],
+    model: Annotated[Path, Option(help="A saved snapshot.")],
+    output: Annotated[
+        Path | None, Option(help="File to write; by default standard output.")
+    ] = None,
+) -> None:
+    """Write a snapshot's stoplist or weights for other programs."""
+    from termsieve import storage
+    from termsieve.connectors.files.writer import refuse_overlap, writing
+    from termsieve.daemon.export import export
+
+    refuse_overlap([model], [output])
+    snapshot = storage.load(model)
+    with writing(output) as out:
+        export(snapshot, kind.value, out)
+
+
+def main() -> None:
+    # Idle BLAS threads spin, and how they split a sum changes its last digits.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app()
+    except TermsieveError as error:
+        print(f"termsieve: {error}", file=sys.stderr)
+        sys.exit(error.exit_code)

@@ -1,0 +1,79 @@
+"""Files and pipes: the filter and the learner take turns, so the same input gives the same bytes."""
+
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+from termsieve.connectors.codec import Documents
+from termsieve.connectors.files.dead_letters import dead_letter
+from termsieve.connectors.files.reader import Chunk, Reader
+from termsieve.connectors.files.writer import writing
+from termsieve.daemon import metrics
+from termsieve.daemon.progress import progress
+from termsieve.daemon.runtime import Runtime
+from termsieve.errors import InputError, TermsieveError
+
+if TYPE_CHECKING:
+    from termsieve.models.learner import Learner
+
+
+class FileLoop:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime, self._filter = runtime, runtime.filter
+        self.learner: Learner | None = None
+        self.emitted = self.rejected = 0
+        if not runtime.pinned:
+            from termsieve.daemon.watched import WatchedLearner
+
+            self.learner = WatchedLearner(runtime.config)
+
+    def run(self, source: Path | None, output: Path | None, dead_letters: Path | None) -> None:
+        runtime, config = self._runtime, self._runtime.config
+        with ExitStack() as stack:
+            reader = Reader(source, config.fields, config.files, runtime.stopping.is_set)
+            stack.enter_context(reader)
+            dead = stack.enter_context(writing(dead_letters)) if dead_letters else None
+            out = stack.enter_context(writing(output))
+            watched = not out.isatty() and not (source is None and sys.stdin.isatty())
+            advance = stack.enter_context(progress(reader.name, reader.size, watched))
+            runtime.ready = True
+            for chunk in reader:
+                runtime.beat()
+                if chunk.values:
+                    with metrics.LATENCY.time():
+                        self._step(reader.name, chunk, out, dead)
+                    advance(reader.consumed, f"{self.emitted:,} records")
+            # A pipe may never end, so a signal is its normal finish. A file was cut short.
+            if runtime.stopping.is_set() and reader.size is not None:
+                raise TermsieveError(f"stopped before the end of {reader.name}")
+            if self.rejected and not self.emitted and not dead:
+                raise InputError(f"none of the {self.rejected} records of {reader.name} is usable")
+
+    def _step(self, name: str, chunk: Chunk, out: BinaryIO, dead: BinaryIO | None) -> None:
+        documents = self._filter.decode(chunk.values)
+        rejections = documents.rejections
+        rejections.update(chunk.broken)
+        documents = documents.accepted()
+        self._filter.check_first_run(len(documents.texts), rejections.values())
+
+        self._emit(documents, out)
+        out.flush()
+        for row, rejection in sorted(rejections.items()):
+            line = chunk.lines[row]
+            if dead:
+                dead.write(dead_letter(name, line, chunk.values[row], rejection))
+                dead.flush()
+            else:
+                print(f"{name}, line {line}: {rejection.detail}", file=sys.stderr)
+        self._filter.account(len(documents.texts), rejections.values())
+        self.emitted += len(documents.texts)
+        self.rejected += len(rejections)
+
+    def _emit(self, documents: Documents, out: BinaryIO) -> None:
+        if not self.learner:
+            out.write(b"\n".join([*self._filter.apply(documents), b""]))
+            return
+        for part in self.learner.steps(documents.texts, documents.labels, documents.times):
+            self._filter.use(self.learner.snapshot)
+            out.write(b"\n".join([*self._filter.apply(documents.take(part)), b""]))

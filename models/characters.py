@@ -1,0 +1,98 @@
+"""What each character is to the tokenizer, and what it folds to.
+
+`fold` is the definition. `TABLE` remembers its answer for single characters, so that the kernel
+can fold most text by itself. It is filled as characters are met: all of Unicode would take seconds.
+"""
+
+import unicodedata
+from collections.abc import Iterable
+
+import numpy as np
+import regex
+
+UNSEEN, SEPARATOR, LETTER, MARK, UNSPACED, SYMBOL, FLAG, JOINER, IGNORED = range(9)
+
+# An entry holds up to six folded bytes, then their count, the kind and the combining class.
+LENGTH_SHIFT, KIND_SHIFT, ORDER_SHIFT = 48, 51, 56
+CONTEXTUAL = 1 << 55  # The result depends on its neighbours, so the whole text needs `fold`.
+TABLE = np.zeros(0x110000, np.uint64)
+
+ZWJ = "\u200d"
+_SCRIPTS = "Yi Bopomofo Javanese Balinese Buginese Batak Tangut Nushu Khitan_Small_Script"
+_UNSPACED = r"\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Line_Break=Complex_Context}" + "".join(
+    rf"\p{{sc={script}}}" for script in _SCRIPTS.split()
+)
+_KINDS = {
+    MARK: r"[\p{M}\p{Emoji_Modifier}]",
+    FLAG: r"\p{Regional_Indicator}",
+    SYMBOL: r"[\p{Extended_Pictographic}\p{Sc}]",
+    UNSPACED: rf"(?=[\p{{L}}\p{{Nl}}])[{_UNSPACED}]",
+    LETTER: r"[\p{L}\p{N}]",
+}
+_KIND = regex.compile("|".join(f"({pattern})" for pattern in _KINDS.values()))
+_INVISIBLE = regex.compile(rf"(?!{ZWJ})[\p{{Default_Ignorable_Code_Point}}\N{{ARABIC TATWEEL}}]")
+_STRAY_JOINER = regex.compile(rf"{ZWJ}(?![\p{{Extended_Pictographic}}\p{{Sc}}])")
+_COMPOSES = regex.compile(r"\p{NFC_Quick_Check=Maybe}")
+# Unicode counts these as letters, or folds them into letters; a reader sees punctuation.
+_PUNCTUATION = regex.compile("[ʼ™℠]")
+# The dot that folding leaves on İ, and the Thai and Lao vowels that NFKC takes apart.
+_REPAIRS = {"i\u0307": "i", "\u0e4d\u0e32": "\u0e33", "\u0ecd\u0eb2": "\u0eb3"}
+
+
+def fold(text: str) -> str:
+    """One spelling for all the forms that a reader takes for the same text."""
+    text = _INVISIBLE.sub("", _PUNCTUATION.sub(" ", text))
+    text = unicodedata.normalize("NFKD", text).casefold()
+    text = _STRAY_JOINER.sub("", _PUNCTUATION.sub(" ", _INVISIBLE.sub("", text)))
+    for apart, together in _REPAIRS.items():
+        text = text.replace(apart, together)
+    return unicodedata.normalize("NFC", text)
+
+
+def kind_of(folded: str) -> int:
+    """The kind of one character of folded text."""
+    if folded == ZWJ:
+        return JOINER
+    match = _KIND.match(folded)
+    return list(_KINDS)[match.lastindex - 1] if match and match.lastindex else SEPARATOR
+
+
+def meet(characters: Iterable[str]) -> None:
+    """Enter characters in the table. Threads may race: they write the same values."""
+    for character in characters:
+        if not TABLE[ord(character)]:
+            TABLE[ord(character)] = _entry(character)
+
+
+def _entry(character: str) -> int:
+    folded = character if character == ZWJ else fold(character)
+    kinds = {kind_of(part) for part in folded}
+    if not folded:
+        return IGNORED << KIND_SHIFT
+    if kinds == {SEPARATOR}:
+        return SEPARATOR << KIND_SHIFT
+    data = folded.encode()
+    fits = len(data) <= min(6, 2 * len(character.encode()))
+    if not fits or (len(folded) > 1 and kinds != {LETTER}):
+        return SEPARATOR << KIND_SHIFT | CONTEXTUAL
+    repaired = folded[-1] in "\u0e4d\u0ecd"
+    return (
+        int.from_bytes(data, "little")
+        | len(data) << LENGTH_SHIFT
+        | kinds.pop() << KIND_SHIFT
+        | (CONTEXTUAL if repaired or _COMPOSES.match(folded) else 0)
+        | unicodedata.combining(folded[0]) << ORDER_SHIFT
+    )
+
+
+def _ascii_bytes() -> np.ndarray:
+    """Each byte folded, with a space for a separator and 0 where the table must be asked."""
+    folded = np.zeros(256, np.uint8)
+    for code in range(128):
+        character = chr(code).lower()
+        folded[code] = {LETTER: ord(character), SEPARATOR: ord(" ")}.get(kind_of(character), 0)
+    meet(chr(code) for code in range(128) if not folded[code])
+    return folded
+
+
+ASCII = _ascii_bytes()

@@ -1,0 +1,73 @@
+"""Terms as 64-bit keys, and the hash table from a key to a row.
+
+Terms with one key count as one term. Among a million terms, the chance of any such pair is
+about 3 in 100 million.
+"""
+
+import secrets
+
+import numpy as np
+
+from termsieve.models.jit import Array, at, kernel, step
+
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+@step
+def _mixed(value: np.uint64) -> np.uint64:
+    value *= _ODD
+    return value ^ value >> at(32)
+
+
+@step
+def key_of(words: Array, start: int, end: int) -> np.uint64:
+    """The key of the bytes from `start` to `end`, given the view that `words_of` makes."""
+    key, i = at(0), np.int64(start)
+    while i + 8 < end:
+        key = _mixed(key ^ words[at(i)]) * _ODD
+        i += 8
+    # Terms hold no zero byte, so shifting zeros in loses nothing. Key 0 marks an empty slot.
+    return max(_mixed(key ^ words[at(i)] << at(8 * (i + 8 - end))), at(1))
+
+
+def index_of(keys: Array, room: int = 0) -> Array:
+    """An index that gives each key its position, with room for more.
+
+    Its lines are (key, row + 1). The last holds a random multiplier and a shift, which choose the
+    slot: no text can be written to make keys pile up, and no result depends on the slots.
+    """
+    bits = max(4, (2 * (len(keys) + room)).bit_length())
+    index = np.zeros(((1 << bits) + 1, 2), np.uint64)
+    index[-1] = secrets.randbits(64) | 1, 64 - bits
+    _enter(index, keys)
+    return index
+
+
+def capacity(index: Array) -> int:
+    return len(index) // 2
+
+
+@step
+def slot_of(index: Array, key: np.uint64) -> np.uint64:
+    """The slot that holds the key, or else the empty one where it belongs."""
+    last = at(len(index) - 1)
+    slot: np.uint64 = key * index[last, 0] >> index[last, 1]
+    while index[slot, 0] != key and index[slot, 0]:
+        slot = slot + at(1) & last - at(1)
+    return slot
+
+
+@kernel
+def _enter(index: Array, keys: Array) -> None:
+    for row in range(len(keys)):
+        slot = slot_of(index, keys[row])
+        index[slot, 0], index[slot, 1] = keys[row], row + 1
+
+
+@kernel
+def rows_of(index: Array, keys: Array) -> Array:
+    """Each key's row, or -1."""
+    rows = np.empty(len(keys), np.int64)
+    for j in range(len(keys)):
+        rows[j] = np.int64(index[slot_of(index, keys[j]), 1]) - 1
+    return rows

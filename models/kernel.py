@@ -1,0 +1,182 @@
+"""The hot path: tokenize a batch, look its terms up in a snapshot's table, and write the result."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, get_args
+
+import msgspec
+import numpy as np
+
+from termsieve.models.index import slot_of
+from termsieve.models.jit import Array, at, kernel, step
+from termsieve.models.render import SCALE, is_phrase, render_features, render_tokens
+from termsieve.models.tokenizer import Tokens, on_folded, scan
+
+Form = Literal["features", "tokens", "text", "vw"]
+_FORMS = {form: number for number, form in enumerate(get_args(Form))}
+_FEATURES, _TOKENS, _TEXT, _VW = _FORMS.values()
+_LOGS = 1 + np.log(np.arange(1, 65))
+_decode_features = msgspec.json.Decoder(dict[str, float]).decode
+
+
+class Table(NamedTuple):
+    """A snapshot as the kernel reads it."""
+
+    slots: Array
+    weights: Array  # That of unknown terms, then one a term. 0 stops.
+    phrases: bool
+    sublinear: bool  # Count a repeated term as 1 + ln(count).
+    rescale: bool  # Scale each document to a mean value of 1.
+
+
+class Tally(NamedTuple):
+    """What became of a batch. Terms are counted each time that they occur."""
+
+    terms: int
+    kept: int
+    unknown: int
+    empty_documents: int
+
+
+class Weighed(NamedTuple):
+    """Document d has the terms `picks[offsets[d]:offsets[d+1]]` of `tokens`, with those values."""
+
+    tokens: Tokens
+    picks: Array
+    values: Array
+    offsets: Array
+
+
+def apply(table: Table, texts: Sequence[str], form: Form) -> tuple[list[bytes], Tally]:
+    """Each text as a JSON value (for `vw`, as the features of a line)."""
+    lines, tally = on_folded(texts, _apply, *table, _FORMS[form])
+    return lines.tobytes().split(b"\n")[:-1], Tally(*tally)
+
+
+def features(table: Table, texts: Sequence[str]) -> list[dict[str, float]]:
+    """Each text's features, as a consumer of the daemon reads them."""
+    lines, _ = on_folded(texts, _apply, *table, _FEATURES)
+    if len(texts) == 1:
+        return [_decode_features(lines)]
+    return list(map(_decode_features, lines.tobytes().splitlines()))
+
+
+def weigh(table: Table, tokens: Tokens) -> Weighed:
+    """The same features as arrays, for callers that build a matrix."""
+    picks, weights, offsets, _ = _sift(tokens, table.slots, table.weights, table.phrases)
+    picks, values = _merge(tokens.keys, picks, weights, offsets, table.sublinear, table.rescale)
+    return Weighed(tokens, picks, values / SCALE, offsets)
+
+
+@kernel
+def _apply(
+    data: bytes,
+    count: int,
+    characters: Array,
+    folded: bool,
+    slots: Array,
+    table: Array,
+    phrases: bool,
+    sublinear: bool,
+    rescale: bool,
+    form: int,
+) -> tuple[tuple[Array, tuple[int, int, int, int]], Array]:
+    # Flat arguments: numba takes longer to unbox a named tuple than to filter a short text.
+    tokens, hard = scan(data, count, characters, folded, phrases)
+    if len(hard):
+        return (tokens.text, (0, 0, 0, 0)), hard
+    picks, weights, offsets, unknown = _sift(tokens, slots, table, phrases)
+    empty = 0
+    for document in range(count):
+        empty += offsets[document] == offsets[document + 1]
+    tally = len(tokens.keys), len(picks), unknown, empty
+    if form in (_TOKENS, _TEXT):
+        return (render_tokens(tokens, picks, offsets, form == _TEXT), tally), hard
+    picks, values = _merge(tokens.keys, picks, weights, offsets, sublinear, rescale)
+    return (render_features(tokens, picks, values, offsets, form == _VW), tally), hard
+
+
+@kernel
+def _sift(
+    tokens: Tokens, slots: Array, table: Array, phrases: bool
+) -> tuple[Array, Array, Array, int]:
+    """The occurrences that are not stopped, their weights, and the count of unknown terms."""
+    picks, weights = np.empty(len(tokens.keys), np.uint32), np.empty(len(tokens.keys), np.float32)
+    offsets = np.empty_like(tokens.offsets)
+    offsets[0] = kept = unknown = 0
+    for document in range(1, len(offsets)):
+        for j in range(tokens.offsets[document - 1], tokens.offsets[document]):
+            row = slots[slot_of(slots, tokens.keys[at(j)]), 1]
+            if phrases and not row and is_phrase(tokens.text, tokens.starts[j], tokens.ends[j]):
+                continue
+            unknown += row == 0
+            picks[at(kept)], weights[at(kept)] = j, table[row]
+            kept += table[row] > 0
+        offsets[document] = kept
+    return picks[:kept], weights[:kept], offsets, unknown
+
+
+@kernel
+def _merge(
+    keys: Array, picks: Array, weights: Array, offsets: Array, sublinear: bool, rescale: bool
+) -> tuple[Array, Array]:
+    """One value, in units of 1/SCALE, for each distinct term of each document. Works in place."""
+    longest = 0
+    for document in range(1, len(offsets)):
+        longest = max(longest, offsets[document] - offsets[document - 1])
+    size = 64
+    while size < 4 * longest:
+        size *= 2
+    seen = np.zeros(size, np.uint32)
+    counts, values = np.empty(len(picks), np.uint32), np.empty(len(picks), np.int64)
+
+    read = written = 0
+    for document in range(1, len(offsets)):
+        first = written
+        written = _count(keys, picks, weights, read, offsets[document], first, seen, counts)
+        read, offsets[document] = offsets[document], written
+        total = 0.0
+        for j in range(first, written):
+            count = counts[at(j)]
+            weights[at(j)] *= _damped(count) if sublinear else count
+            total += weights[at(j)]
+        scale = SCALE * (written - first) / total if rescale else SCALE
+        for j in range(first, written):
+            values[at(j)] = max(1, int(weights[at(j)] * scale + 0.5))
+    return picks[:written], values[:written]
+
+
+@step
+def _count(
+    keys: Array,
+    picks: Array,
+    weights: Array,
+    start: int,
+    end: int,
+    first: int,
+    seen: Array,
+    counts: Array,
+) -> int:
+    """Move a document's distinct terms to `picks[first:]`, count them, and return where they end.
+
+    `seen` holds positions + 1, so those of earlier documents read as empty and need no clearing.
+    """
+    written, mask = first, at(len(seen) - 1)
+    for j in range(start, end):
+        key = keys[picks[at(j)]]
+        # The stride keeps keys that share a slot from sharing the rest of their path.
+        slot, stride = key >> at(20) & mask, key >> at(44) | at(1)
+        while seen[slot] > first and keys[picks[at(seen[slot] - 1)]] != key:
+            slot = slot + stride & mask
+        if seen[slot] > first:
+            counts[at(seen[slot] - 1)] += 1
+        else:
+            picks[at(written)], weights[at(written)] = picks[at(j)], weights[at(j)]
+            counts[at(written)] = 1
+            written += 1
+            seen[slot] = written
+    return written
+
+
+@step
+def _damped(count: int) -> float:
+    return float(_LOGS[at(count - 1)] if count <= len(_LOGS) else 1 + np.log(count))

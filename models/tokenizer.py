@@ -1,0 +1,208 @@
+"""Text in any script to terms, a batch at a time.
+
+A *unit* is a word, an emoji or currency sign, or one character (with its marks) of a script that
+is written without spaces. The first pass writes the units folded, one space apart, but with none
+inside an unspaced run. Every term is then a slice of that text: one unit, or two adjacent ones.
+"""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from termsieve.models import characters as ch
+from termsieve.models.index import key_of
+from termsieve.models.jit import Array, at, kernel, step, words_of
+
+# Snapshots record this. Raise it with any change that gives a text other terms.
+VERSION = 1
+MAX_TERM_BYTES = 255
+END = 0xFF  # Ends each document of a batch; UTF-8 never holds this byte.
+SPACE = 0x20
+Result = TypeVar("Result")
+
+
+class Tokens(NamedTuple):
+    """Term j is `text[starts[j]:ends[j]]`; document d has terms `offsets[d]` to `offsets[d+1]`."""
+
+    text: Array
+    starts: Array
+    ends: Array
+    keys: Array
+    offsets: Array
+
+    def term(self, j: int) -> str:
+        return self.text[self.starts[j] : self.ends[j]].tobytes().decode()
+
+    def lists(self) -> list[list[str]]:
+        return [[self.term(j) for j in range(a, b)] for a, b in pairwise(self.offsets)]
+
+
+def tokenize(texts: Sequence[str], phrases: bool = False) -> Tokens:
+    return Tokens(*on_folded(texts, _tokenize, phrases))
+
+
+def on_folded(
+    texts: Sequence[str], run: Callable[..., tuple[Result, Array]], *arguments: object
+) -> Result:
+    """Run a kernel that begins with `scan`; again if it names texts that only Python can fold."""
+    result, hard = run(_packed(texts), len(texts), ch.TABLE, False, *arguments)
+    if len(hard):
+        texts = list(texts)
+        for document in hard.tolist():
+            text = texts[document].encode(errors="replace").decode()
+            texts[document] = ch.fold(text)
+            ch.meet({*text, *texts[document]})
+        result, _ = run(_packed(texts), len(texts), ch.TABLE, True, *arguments)
+    return result
+
+
+def _packed(texts: Sequence[str]) -> bytes:
+    return b"\xff".join([text.encode("utf-8", "replace") for text in texts] + [b""])
+
+
+@kernel
+def _tokenize(
+    data: bytes, count: int, table: Array, folded: bool, phrases: bool
+) -> tuple[tuple[Array, ...], Array]:
+    tokens, hard = scan(data, count, table, folded, phrases)
+    return (tokens.text, tokens.starts, tokens.ends, tokens.keys, tokens.offsets), hard
+
+
+@kernel
+def scan(
+    data: bytes, count: int, table: Array, folded: bool, phrases: bool
+) -> tuple[Tokens, Array]:
+    """The terms of `count` packed documents, and which of them must be folded first."""
+    text = np.empty(3 * len(data) + 24, np.uint8)
+    words = words_of(text)
+    edges = np.empty(len(data) + 1, np.uint32)
+    offsets = np.empty(count + 1, np.int64)
+    hard = np.empty(count, np.int64)
+    offsets[0] = read = written = units = hards = 0
+    for document in range(count):
+        read, written, units, easy = _write_units(
+            data, read, table, text, words, written, edges, units
+        )
+        offsets[document + 1] = units
+        hard[hards] = document
+        hards += not (easy or folded)
+
+    room = 2 * units if phrases else units
+    starts, ends = np.empty(room, np.uint32), np.empty(room, np.uint32)
+    keys = np.empty(room, np.uint64)
+    terms = _slice_terms(text, edges, offsets, phrases, starts, ends)
+    for j in range(terms):
+        keys[j] = key_of(words, starts[j], ends[j])
+    return Tokens(text, starts[:terms], ends[:terms], keys[:terms], offsets), hard[:hards]
+
+
+@step
+def _write_units(
+    data: bytes, i: int, table: Array, text: Array, words: Array, n: int, edges: Array, k: int
+) -> tuple[int, int, int, bool]:
+    """Fold the document at `data[i]` to `text[n]`, with the ends of its units from `edges[k]`."""
+    unit, order, joining, easy = ch.SEPARATOR, 0, False, True
+    while True:
+        byte = ch.ASCII[data[at(i)]]
+        if byte:
+            if unit != ch.SEPARATOR and unit != ch.LETTER:
+                n, k = _end_unit(text, n, edges, k, True)
+            i, n, k, inside = _write_ascii(data, i, text, n, edges, k, unit == ch.LETTER)
+            unit, order, joining = ch.LETTER if inside else ch.SEPARATOR, 0, False
+        if data[at(i)] == END:
+            if unit != ch.SEPARATOR:
+                n, k = _end_unit(text, n, edges, k, True)
+            return i + 1, n, k, easy
+
+        code, i = _decode(data, i)
+        entry = np.int64(table[at(code)])
+        kind = entry >> ch.KIND_SHIFT & 15
+        if kind in (ch.IGNORED, ch.JOINER):
+            joining |= kind == ch.JOINER
+            continue
+        previous, order = order, entry >> ch.ORDER_SHIFT & 255
+        easy &= entry != 0 and not entry & ch.CONTEXTUAL and not 0 < order < previous
+
+        if kind == ch.MARK:
+            if unit == ch.SEPARATOR:
+                continue
+        elif kind == unit == ch.SYMBOL and joining:
+            words[at(n)] = 0x8D80E2  # The joiner stays inside an emoji sequence.
+            n += 3
+        elif kind == unit == ch.FLAG:
+            unit = ch.SYMBOL
+        elif not kind == unit == ch.LETTER:
+            if unit != ch.SEPARATOR:
+                n, k = _end_unit(text, n, edges, k, not kind == unit == ch.UNSPACED)
+            unit = max(kind, ch.SEPARATOR)
+        joining = False
+        words[at(n)] = entry
+        n += entry >> ch.LENGTH_SHIFT & 7
+
+
+@step
+def _write_ascii(
+    data: bytes, i: int, text: Array, n: int, edges: Array, k: int, in_word: bool
+) -> tuple[int, int, int, int]:
+    # No branch depends on where words end: mispredicting those would triple the cost.
+    inside = np.int64(in_word)
+    while True:
+        byte = ch.ASCII[data[at(i)]]
+        if not byte:
+            return i, n, k, int(inside)
+        letter = np.int64(byte != SPACE)
+        text[at(n)] = byte
+        edges[at(k)] = n
+        k += inside & ~letter
+        n += inside | letter
+        inside = letter
+        i += 1
+
+
+@step
+def _end_unit(text: Array, n: int, edges: Array, k: int, spaced: bool) -> tuple[int, int]:
+    text[at(n)] = SPACE
+    edges[at(k)] = n
+    return n + spaced, k + 1
+
+
+@step
+def _decode(data: bytes, i: int) -> tuple[int, int]:
+    """The code point at i, and where the next begins. Python encoded it, so it is valid."""
+    lead = int(data[at(i)])
+    if lead < 0x80:
+        return lead, i + 1
+    second = data[at(i + 1)] & 63
+    if lead < 0xE0:
+        return (lead & 31) << 6 | second, i + 2
+    rest = second << 6 | data[at(i + 2)] & 63
+    if lead < 0xF0:
+        return (lead & 15) << 12 | rest, i + 3
+    return (lead & 7) << 18 | rest << 6 | data[at(i + 3)] & 63, i + 4
+
+
+@step
+def _slice_terms(
+    text: Array, edges: Array, offsets: Array, phrases: bool, starts: Array, ends: Array
+) -> int:
+    """Words alone and unspaced characters in pairs; with phrases, all units and all pairs.
+
+    `offsets` counts units on the way in and terms on the way out.
+    """
+    first = start = count = 0
+    for document in range(1, len(offsets)):
+        last, in_run = offsets[document], False
+        for unit in range(first, last):
+            end = np.int64(edges[at(unit)])
+            runs_on = text[at(end)] != SPACE
+            if phrases or not (runs_on or in_run):
+                starts[at(count)], ends[at(count)] = start, end
+                count += end - start <= MAX_TERM_BYTES
+            if runs_on or (phrases and unit + 1 < last):
+                starts[at(count)], ends[at(count)] = start, edges[at(unit + 1)]
+                count += edges[at(unit + 1)] - start <= MAX_TERM_BYTES
+            start, in_run = int(end) + (not runs_on), runs_on
+        first, offsets[document] = last, count
+    return count
