@@ -60,6 +60,7 @@ class Consumer(Protocol):
     """Reads committed records only, and only where `read_from` has told it to."""
 
     owned: list[Partition]  # This member's share of the group's topics.
+    joining: bool  # Whether it has given up one share and not yet got the next.
     rebalances: int  # Goes up whenever `owned` is set, after which nothing is being read.
 
     def read_from(self, offsets: Offsets) -> None:

@@ -25,6 +25,7 @@ class Publication(msgspec.Struct, frozen=True):
     limits: dict[str, int] | None = None
     # Absent where the records so far give no model, and the filters should go on without one.
     snapshot: bytes | None = None
+    made: float | None = None  # Seconds since the epoch.
 
 
 def chunks(publication: Publication, term: int, size: int) -> list[tuple[bytes, bytes]]:

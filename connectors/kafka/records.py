@@ -1,8 +1,8 @@
 """Kafka records, held as columns so that the loops do little Python work for each."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 Header = tuple[str, bytes | None]
 
@@ -44,14 +44,10 @@ class Run(NamedTuple):
     def split(self, offset: int) -> tuple["Run", "Run"]:
         """The records before an offset, and the others. Either part may be empty."""
         cut = bisect_left(self.offsets, offset)
-        return self._part(slice(cut)), self._part(slice(cut, None))
+        return self._with(lambda column: column[:cut]), self._with(lambda column: column[cut:])
 
-    def _part(self, rows: slice) -> "Run":
-        return Run(
-            self.partition,
-            self.offsets[rows],
-            self.keys[rows],
-            self.values[rows],
-            self.headers[rows],
-            self.timestamps[rows],
-        )
+    def only(self, rows: Sequence[int]) -> "Run":
+        return self._with(lambda column: [column[row] for row in rows])
+
+    def _with(self, choose: Callable[[Sequence[Any]], Sequence[Any]]) -> "Run":
+        return Run(self.partition, *map(choose, self[1:]))

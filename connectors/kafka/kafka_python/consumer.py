@@ -23,21 +23,21 @@ class Consumer(ConsumerRebalanceListener):  # type: ignore[misc]
         self._consumer = consumer
         self._topics = list(reading.topics)
         self._reading: list[Partition] = []
-        self._joining = bool(self._topics)
+        self.joining = bool(self._topics)
         if self._topics:
             consumer.subscribe(self._topics, listener=self)
 
     # The two listeners run on the library's I/O thread, during `poll`, and must not block.
 
     def on_partitions_revoked(self, revoked: Collection[Any]) -> None:
-        self.owned, self._reading, self._joining = [], [], True
+        self.owned, self._reading, self.joining = [], [], True
         self.rebalances += 1
 
     def on_partitions_assigned(self, assigned: Collection[Any]) -> None:
         self._consumer.pause(*assigned)
         for partition in assigned:
             self._consumer.seek(partition, 0)  # Or the library would look up an offset itself.
-        self.owned, self._joining = sorted(Partition(*each) for each in assigned), False
+        self.owned, self.joining = sorted(Partition(*each) for each in assigned), False
         self.rebalances += 1
 
     def read_from(self, offsets: Offsets) -> None:
@@ -61,7 +61,7 @@ class Consumer(ConsumerRebalanceListener):  # type: ignore[misc]
             fetched = self._consumer.poll(timeout * 1000)
             # A join that ends between two polls is thrown away, so stay in the poll for it.
             deadline = time.monotonic() + _JOIN_SECONDS
-            while self._joining and time.monotonic() < deadline:
+            while self.joining and time.monotonic() < deadline:
                 self._consumer.poll(250)
         return [_run(Partition(*key), records) for key, records in fetched.items()]
 

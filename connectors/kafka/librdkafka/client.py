@@ -49,6 +49,7 @@ class Librdkafka:
             "group.id": reading.group or self._settings.group_id,
             "enable.auto.commit": False,
             "enable.auto.offset.store": False,
+            "enable.partition.eof": True,
             "auto.offset.reset": "earliest",
             "isolation.level": "read_committed",
             "partition.assignment.strategy": "roundrobin",

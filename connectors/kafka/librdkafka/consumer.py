@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
-from itertools import groupby
+from itertools import filterfalse, groupby
 from operator import itemgetter
 from typing import Any
 
-from confluent_kafka import KafkaException, Message, TopicPartition
+from confluent_kafka import KafkaError, KafkaException, Message, TopicPartition
 
 from termsieve.connectors.kafka.client import POLL_RECORDS, Reading
 from termsieve.connectors.kafka.deadline import within
@@ -21,27 +21,30 @@ class Consumer:
     def __init__(self, consumer: Any, reading: Reading) -> None:
         self.owned: list[Partition] = []
         self.rebalances = 0
+        self.joining = bool(reading.topics)
         self.group = reading.group
         self.native = consumer
         self._topics = list(reading.topics)
-        self._reading: list[Partition] = []
+        # The library's own positions can be stale just after a seek, so we follow its events.
+        self._positions: Offsets = {}
         if self._topics:
             consumer.subscribe(self._topics, on_assign=self._assigned, on_revoke=self._revoked)
 
     def _revoked(self, consumer: Any, partitions: list[Any]) -> None:
-        self.owned, self._reading = [], []
+        self.owned, self._positions, self.joining = [], {}, True
         self.rebalances += 1
 
     def _assigned(self, consumer: Any, partitions: list[Any]) -> None:
         consumer.assign([])
         self.owned = sorted(Partition(each.topic, each.partition) for each in partitions)
+        self.joining = False
         self.rebalances += 1
 
     def read_from(self, offsets: Offsets) -> None:
         with translated("seek"):
             self.native.assign(native_offsets(offsets))
         self.resume(offsets)
-        self._reading = list(offsets)
+        self._positions = dict(offsets)
         self._topics = self._topics if self.group else sorted({p.topic for p in offsets})
 
     def pause(self, partitions: Collection[Partition]) -> None:
@@ -59,14 +62,19 @@ class Consumer:
             messages = self.native.consume(1, timeout)
             if messages:
                 messages += self.native.consume(POLL_RECORDS - 1, 0)
-            for error in filter(None, map(_Message.error, messages)):
-                raise KafkaException(error)
-        return _runs(messages) if self.rebalances == before else []
+            events = list(filter(_Message.error, messages))
+            for event in events:
+                if event.error().code() != KafkaError._PARTITION_EOF:
+                    raise KafkaException(event.error())
+        if self.rebalances != before:
+            return []
+        runs = _runs(list(filterfalse(_Message.error, messages)) if events else messages)
+        ends = [(Partition(event.topic(), event.partition()), event.offset()) for event in events]
+        self._positions |= sorted(ends + [(run.partition, run.end) for run in runs])
+        return runs
 
     def positions(self) -> Offsets:
-        with translated("find the consumer's position"):
-            found = self.native.position([TopicPartition(*p) for p in self._reading])
-        return {Partition(e.topic, e.partition): e.offset for e in found if e.offset >= 0}
+        return dict(self._positions)
 
     def commit(self, offsets: Offsets) -> None:
         with translated(f"commit offsets for group {self.group!r}"):

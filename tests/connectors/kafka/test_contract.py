@@ -124,6 +124,7 @@ def test_pausing_and_seeking_skip_nothing(client, closed, topics, topic):
         assert [offset for each, offset in seen if each == number] == list(range(9000))
 
     consumer.read_from({second: 8998})
+    assert consumer.positions() == {second: 8998}, "a stale position would commit unread records"
     assert read(consumer, 2) == [(1, 8998), (1, 8999)]
     topics.delete_before(topic, [8999, 0])
     consumer.read_from({first: 5})

@@ -1,0 +1,38 @@
+"""The metrics that exist only on Kafka. The reference page is made from these declarations."""
+
+from prometheus_client import Counter, Gauge
+
+from termsieve.daemon.metrics import WINDOW_DOCUMENTS, WINDOW_FILL
+
+LAG = Gauge("termsieve_lag_records", "Uncommitted input in this replica's partitions.")
+PARTITIONS = Gauge("termsieve_partitions", "Input partitions that this replica filters.")
+REBALANCES = Counter("termsieve_rebalances", "Times that this replica was given partitions.")
+WAITING = Gauge("termsieve_waiting_for_model", "1 while a cold start holds a partition back.")
+RECONNECTS = Counter(
+    "termsieve_kafka_reconnects", "Times that a loop started again after a fault.", ["loop"]
+)
+DAMAGED = Counter("termsieve_snapshots_ignored", "Damaged or foreign entries on the model topic.")
+
+LEARNER = Gauge("termsieve_learner", "1 on the replica that is elected to learn.")
+REBUILDING = Gauge("termsieve_learner_rebuilding", "1 while a new learner recounts its window.")
+LEARNER_LAG = Gauge("termsieve_learner_lag_records", "Committed records not yet learnt.")
+LEARNER_SKIPPED = Counter(
+    "termsieve_learner_skipped_records", "Records that an overloaded learner passed by."
+)
+LEARNER_REJECTED = Counter(
+    "termsieve_learner_rejected_records", "Unusable records on learn-only topics."
+)
+RETENTION_GAP = Gauge(
+    "termsieve_retention_gap_records", "Documents of the window that Kafka no longer holds."
+)
+PUBLISHED = Counter("termsieve_snapshots_published", "Snapshots written to the model topic.")
+SNAPSHOT_BYTES = Gauge("termsieve_snapshot_bytes", "The size of the last of those.")
+
+for _loop in ("filter", "learner", "models", "lag"):
+    RECONNECTS.labels(_loop)
+
+
+def clear_learner() -> None:
+    """A replica that is no longer the learner has nothing to say about the window."""
+    for gauge in (LEARNER, REBUILDING, LEARNER_LAG, RETENTION_GAP, WINDOW_DOCUMENTS, WINDOW_FILL):
+        gauge.set(0)

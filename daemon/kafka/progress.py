@@ -1,0 +1,86 @@
+"""What the learner may read: only what the filters have emitted and committed."""
+
+import time
+
+from termsieve.connectors.kafka.client import METADATA_AGE, Admin
+from termsieve.connectors.kafka.records import Offsets, Partition
+from termsieve.connectors.kafka.settings import KafkaSettings
+from termsieve.connectors.kafka.topics import partitions_of
+
+STALL_SECONDS = 30.0  # Long enough for another replica to take a dead one's partitions over.
+
+
+class Progress:
+    def __init__(self, admin: Admin, settings: KafkaSettings) -> None:
+        self.committed: Offsets = {}  # Of the input partitions; 0 where there is no commit.
+        self.allowed: Offsets = {}  # Of all partitions, the learn-only ones included.
+        self.starts: Offsets = {}
+        # The input's ends one look ago. A filter that keeps up has committed them by now.
+        self.expected: Offsets = {}
+        self._admin = admin
+        self._settings = settings
+        self._inputs: list[Partition] = []
+        self._learn_only: list[Partition] = []
+        self._listed_at = -METADATA_AGE
+        self._ends: Offsets = {}
+        self._gate: tuple[Offsets, Offsets] | None = None
+        self._moved_at: dict[Partition, float] = {}
+        self._looked_at = 0.0
+
+    def look(self, now: float | None = None) -> bool:
+        """Ask the brokers again, and say whether anything has changed."""
+        now = time.monotonic() if now is None else now
+        if not self._inputs or now - self._listed_at >= METADATA_AGE:
+            self._list_partitions(now)
+        before = (self._ends, self.expected, dict(self.allowed))
+
+        # In this order, all the input that a learn-only record may repeat lies before `ends`.
+        late = self._admin.ends(self._learn_only)
+        ends = self._admin.ends(self._inputs)
+        found = self._admin.committed(self._settings.group_id, self._inputs)
+
+        self.expected, self._ends = ends | self._ends, ends
+        self.committed = {partition: found.get(partition, 0) for partition in self._inputs}
+        for partition, committed in self.committed.items():
+            allowed = max(committed, self.starts[partition])
+            if allowed != self.allowed.get(partition) or allowed >= self.expected[partition]:
+                self._moved_at[partition] = now
+            self.allowed[partition] = allowed
+        self._looked_at = now
+        self._pass_gate(late, ends)
+        return before != (self._ends, self.expected, self.allowed)
+
+    def _list_partitions(self, now: float) -> None:
+        self._inputs = partitions_of(self._admin, self._settings.input)
+        self._learn_only = partitions_of(self._admin, self._settings.learn_only)
+        self.starts = self._admin.starts(self._inputs + self._learn_only)
+        for partition in self._learn_only:
+            self.allowed.setdefault(partition, self.starts[partition])
+        self._listed_at = now
+
+    def _pass_gate(self, late: Offsets, ends: Offsets) -> None:
+        """Allow learn-only records once the input that existed with them has been committed."""
+        waiting = []
+        # The older gate is kept until it opens, or a busy input would hold them back for ever.
+        for gate in filter(None, (self._gate, (late, ends))):
+            if all(self.allowed[partition] >= end for partition, end in gate[1].items()):
+                self.allowed |= gate[0]
+            else:
+                waiting.append(gate)
+        self._gate = waiting[0] if waiting else None
+
+    def rewound(self, horizon: dict[str, int]) -> bool:
+        """Whether the group has been moved back since it had committed these offsets."""
+        return any(offset < horizon.get(str(p), 0) for p, offset in self.committed.items())
+
+    def horizon(self) -> dict[str, int]:
+        return {str(partition): offset for partition, offset in self.committed.items()}
+
+    def pending(self) -> list[Partition]:
+        """The input partitions where a filter is behind, but is still getting on."""
+        return [
+            partition
+            for partition, end in self.expected.items()
+            if self.allowed[partition] < end
+            and self._looked_at - self._moved_at[partition] < STALL_SECONDS
+        ]

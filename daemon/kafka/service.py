@@ -1,0 +1,85 @@
+"""`termsieve run` on Kafka: checks the cluster, then keeps each loop of the role going."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing
+
+from termsieve.connectors.kafka.client import TIMEOUT, client_for
+from termsieve.connectors.kafka.failures import Unavailable
+from termsieve.connectors.kafka.topics import prepare
+from termsieve.daemon.kafka import metrics
+from termsieve.daemon.kafka.feed import Feed
+from termsieve.daemon.kafka.filter_loop import FilterLoop
+from termsieve.daemon.kafka.lag import Lag
+from termsieve.daemon.kafka.learner_loop import LearnerLoop
+from termsieve.daemon.runtime import Runtime
+
+log = logging.getLogger(__name__)
+
+Loop = Callable[[], None]
+
+_FIRST_RETRY, _SLOWEST_RETRY = 0.25, 5.0
+
+
+def serve(runtime: Runtime) -> None:
+    """Run until `runtime.stopping` is set. A fault before the loops start is final."""
+    settings, stopping = runtime.config.kafka, runtime.stopping
+    assert settings
+    client = client_for(settings)
+    with closing(client.admin()) as admin:
+        prepare(admin, settings, models=not runtime.pinned, dead_letters=runtime.role != "learn")
+
+    loops: dict[str, Loop] = {}  # The first is the main one, which liveness follows.
+    if runtime.role != "learn":
+        feed = None if runtime.pinned else Feed(client, settings, stopping)
+        lag = Lag(client, settings, stopping)
+        loops = {"filter": FilterLoop(runtime, client, settings, feed, lag).run, "lag": lag.run}
+        if feed:
+            loops["models"] = feed.run
+    if runtime.role != "filter" and not runtime.pinned:
+        loops["learner"] = LearnerLoop(runtime, client, settings).run
+    _run_together(loops, runtime)
+
+
+def _run_together(loops: dict[str, Loop], runtime: Runtime) -> None:
+    """If one loop dies the others are stopped in good order, and then its error is raised."""
+    errors: list[BaseException] = []
+
+    def watched(name: str, main: bool) -> None:
+        try:
+            _persist(name, loops[name], runtime, main)
+        except BaseException as error:
+            errors.append(error)
+        finally:
+            runtime.stopping.set()
+
+    first, *others = loops
+    threads = [threading.Thread(None, watched, n, (n, False), daemon=True) for n in others]
+    for thread in threads:
+        thread.start()
+    watched(first, True)
+    runtime.ready = False
+    deadline = time.monotonic() + TIMEOUT  # A refresh that is cut short has published nothing.
+    for thread in threads:
+        thread.join(max(deadline - time.monotonic(), 0))
+    if errors:
+        raise errors[0]
+
+
+def _persist(name: str, loop: Loop, runtime: Runtime, main: bool) -> None:
+    delay = _FIRST_RETRY
+    while not runtime.stopping.is_set():
+        began = time.monotonic()
+        try:
+            loop()
+        except Unavailable as error:
+            log.warning("%s: %s", name, error)
+            metrics.RECONNECTS.labels(name).inc()
+            if main:
+                runtime.ready = False
+                runtime.beat()
+            lasted = time.monotonic() - began > 2 * TIMEOUT
+            delay = _FIRST_RETRY if lasted else min(2 * delay, _SLOWEST_RETRY)
+            runtime.stopping.wait(delay)

@@ -1,0 +1,168 @@
+"""A learner's work while it is elected: rebuild the window, then follow the filters."""
+
+import logging
+import math
+import time
+
+from msgspec.structs import replace
+
+from termsieve.connectors.kafka.client import Client
+from termsieve.connectors.kafka.model_topic import ModelWriter
+from termsieve.connectors.kafka.publication import Publication
+from termsieve.daemon.kafka import metrics, pacing, recovery
+from termsieve.daemon.kafka.announcer import Announcer
+from termsieve.daemon.kafka.history import Model
+from termsieve.daemon.kafka.intake import Intake
+from termsieve.daemon.kafka.progress import Progress
+from termsieve.daemon.kafka.rows import Row, Rows
+from termsieve.daemon.runtime import Runtime
+from termsieve.daemon.watched import WatchedLearner
+from termsieve.models.snapshot import Snapshot
+from termsieve.models.window import Positions
+
+log = logging.getLogger(__name__)
+
+REFRESH_SECONDS = 60.0  # Where `refresh.interval` is not set.
+OVERLOAD_SECONDS = 30.0
+_LOOK_BUSY, _LOOK_IDLE = 0.2, 1.0
+
+
+class Tenure:
+    def __init__(
+        self,
+        runtime: Runtime,
+        client: Client,
+        progress: Progress,
+        writer: ModelWriter,
+        latest: Publication | None,
+        model: Model | None,
+    ) -> None:
+        config = runtime.config
+        assert config.kafka
+        self._runtime = runtime
+        self._window = config.window
+        self._progress = progress
+        self._announcer = Announcer(writer, progress, latest)
+        progress.look()
+        self._plan = plan = recovery.plan(progress, model, config.window.documents)
+        self._rebuilding = True
+        # Limits that an earlier learner has lifted stay lifted.
+        self._warm = bool(plan.recount and latest and latest.limits is None)
+
+        # The interval runs by the clock here, not by the documents' times.
+        self._learner = WatchedLearner(
+            replace(config, refresh=replace(config.refresh, interval=None))
+        )
+        self._learner.window.ends.update({str(p): end for p, end in plan.goal.items()})
+        if model and plan.recount:
+            self._learner.snapshot = model.snapshot
+            self._show(model.snapshot, model.publication.made)
+        self._intake = Intake(
+            client, Rows(config, config.kafka).of, plan.starts, dict(plan.recount)
+        )
+        self._look_at = self._idle_at = self._pending_since = time.monotonic()
+        self._look_every = _LOOK_BUSY
+
+    def step(self) -> bool:
+        """Do a little work, or wait a moment. False if the window no longer fits the group."""
+        if time.monotonic() >= self._look_at and not self._look():
+            return False
+        if self._rebuilding:
+            self._rebuild()
+        else:
+            self._follow()
+        self._measure()
+        return True
+
+    def _look(self) -> bool:
+        horizon = self._progress.horizon()
+        changed = self._progress.look()
+        self._look_every = _LOOK_BUSY if changed else min(1.5 * self._look_every, _LOOK_IDLE)
+        self._look_at = time.monotonic() + self._look_every
+        if snapshot := self._learner.snapshot:
+            metrics.RETENTION_GAP.set(recovery.expired(snapshot, self._progress.starts))
+        return not self._progress.rewound(horizon)
+
+    def _rebuild(self) -> None:
+        """Nothing is published from here until the window is whole."""
+        rows = self._intake.take(self._plan.goal, (), 0)
+        if rows is not None:
+            self._learn(rows)
+            if len(self._learner.window) > 2 * self._window.documents:
+                self._learner.slide()
+            return
+        self._rebuilding, self._idle_at = False, time.monotonic()
+        if len(self._learner.window):
+            self._refresh()
+
+    def _follow(self) -> None:
+        learner, progress, now = self._learner, self._progress, time.monotonic()
+        rows = self._intake.take(progress.allowed, progress.pending(), self._slack())
+        self._learn(rows or [])
+        interval = self._runtime.config.refresh.interval or REFRESH_SECONDS
+        if learner.due or (learner.pending and now - self._pending_since >= interval):
+            self._refresh()
+        if (rows is None or self._warm) and self._announcer.filters_wait():
+            self._refresh(awaited=True)
+        if rows is None:
+            self._runtime.stopping.wait(self._look_at - time.monotonic())
+            self._idle_at = time.monotonic()
+        elif now - self._idle_at > OVERLOAD_SECONDS:
+            self._skip()
+
+    def _slack(self) -> float:
+        """While nothing leaves the window by count, only its age makes the order matter.
+
+        A first model then gets every partition's class, however far apart their times are.
+        """
+        return 0 if self._warm else (self._window.age or math.inf) / 2
+
+    def _learn(self, rows: list[Row]) -> None:
+        if rows:
+            if not self._learner.pending:
+                self._pending_since = time.monotonic()
+            texts, labels, times, sources, offsets = zip(*rows, strict=True)
+            self._learner.learn(texts, labels, times, Positions(sources, offsets))
+
+    def _refresh(self, awaited: bool = False) -> None:
+        """Publish a model if there is one. Filters that wait are answered either way."""
+        learner, snapshot = self._learner, None
+        if learner.window.arrived < min(self._plan.owed, self._window.documents):
+            learner.slide()
+        elif learner.pending:
+            snapshot = learner.refresh()
+        if not snapshot and not awaited:
+            return
+        reached = self._intake.reached(self._progress.allowed)
+        read = {
+            p: max(reached.get(p, 0) - self._plan.starts.get(p, 0), 0)
+            for p in self._progress.allowed
+        }
+        self._warm |= sum(read.values()) >= min(pacing.WARM, self._window.documents)
+        self._announcer.announce(snapshot, None if self._warm else read)
+        if snapshot:
+            self._show(snapshot)
+
+    def _skip(self) -> None:
+        """Having had no rest for so long, pass by all but the newest window's worth of records."""
+        allowed = self._progress.allowed
+        reached = self._intake.reached(allowed)
+        targets = recovery.newest_part(reached, allowed, self._window.documents)
+        if skipped := sum(targets.values()) - sum(reached.values()):
+            log.warning("the learner cannot keep up, and skips %d records", skipped)
+            metrics.LEARNER_SKIPPED.inc(skipped)
+            self._intake.skip_to(targets)
+            self._idle_at = time.monotonic()
+
+    def _show(self, snapshot: Snapshot, made: float | None = None) -> None:
+        if self._runtime.role == "learn":  # Otherwise the filter does, when the model reaches it.
+            self._runtime.filter.use(snapshot, made)
+            self._runtime.latest = snapshot
+
+    def _measure(self) -> None:
+        allowed = self._progress.allowed
+        metrics.LEARNER_LAG.set(sum(allowed.values()) - sum(self._intake.reached(allowed).values()))
+        metrics.REBUILDING.set(self._rebuilding)
+
+    def close(self) -> None:
+        self._intake.close()
