@@ -12,7 +12,7 @@ from termsieve.models.evidence import Evidence
 from termsieve.models.index import index_of, rows_of
 from termsieve.models.jit import Array
 from termsieve.models.retention import UNLABELLED
-from termsieve.models.tokenizer import tokenize
+from termsieve.models.tokenizer import Tokens, tokenize
 
 # The paper's (a) with log and with square-root IDF, then (b), (c) and (d).
 Weighting = Literal["tfidf", "tfidf-sqrt", "tfidf-boosted", "surface-tf", "surface"]
@@ -34,10 +34,8 @@ class Categories(NamedTuple):
 
     def documents(self, texts: Sequence[str]) -> csr_array:
         """Each text as a vector of length 1 (Eq. 3.2), without the terms that we never met."""
-        tokens = tokenize(texts, self.phrases)
-        terms = rows_of(self.slots, tokens.keys)
-        offsets = np.r_[0, np.cumsum(terms >= 0)][tokens.offsets]
-        return document_vectors(terms[terms >= 0], offsets, self.scales)
+        counts = count_known(tokenize(texts, self.phrases), self.slots, len(self.scales))
+        return document_vectors(counts, self.scales)
 
     def similarities(self, texts: Sequence[str]) -> Array:
         """Cosines, texts by classes."""
@@ -47,7 +45,8 @@ class Categories(NamedTuple):
     def predict(self, texts: Sequence[str]) -> Array:
         """Each text's place in `classes`. A tie, as for an empty text, goes to the larger class."""
         order = np.argsort(-self.sizes, kind="stable")
-        return order[self.similarities(texts)[:, order].argmax(axis=1)]
+        nearest: Array = order[self.similarities(texts)[:, order].argmax(axis=1)]
+        return nearest
 
 
 def categories(
@@ -62,9 +61,10 @@ def categories(
         cells = surface.cell_weights(evidence, counts) * kept[counts.indices]
         vectors = _like(counts, cells)
     else:
-        idf = weights.sqrt_idf if weighting == "tfidf-sqrt" else weights.log_idf
+        idf = weights.log_idf if weighting == "tfidf" else weights.sqrt_idf
         scales = idf(evidence).values * kept
-        vectors = centroids(evidence, document_vectors(evidence.tokens, evidence.offsets, scales))
+        counts = count_matrix(evidence.tokens, evidence.offsets, len(scales))
+        vectors = centroids(evidence, document_vectors(counts, scales))
         if weighting == "tfidf-boosted":
             vectors = vectors * _like(evidence.tf, weights.boosts(evidence))
     return Categories(
@@ -84,7 +84,7 @@ def rare(evidence: Evidence) -> Array:
 
 def evenly_spread(evidence: Evidence) -> Array:
     x, y = evidence.plane(evidence.df)
-    return evidence.max_by_term(x - EVEN * y) == 0
+    return ~(evidence.max_by_term(x - EVEN * y) > 0)
 
 
 def count_matrix(terms: Array, offsets: Array, width: int) -> csr_array:
@@ -96,10 +96,15 @@ def count_matrix(terms: Array, offsets: Array, width: int) -> csr_array:
     return counts
 
 
-def document_vectors(terms: Array, offsets: Array, scales: Array) -> csr_array:
-    counts = count_matrix(terms, offsets, len(scales))
-    counts.data *= scales[counts.indices]
-    return unit_rows(counts)
+def count_known(tokens: Tokens, slots: Array, width: int) -> csr_array:
+    """Documents by the terms of an index. Other terms are left out."""
+    terms = rows_of(slots, tokens.keys)
+    offsets = np.r_[0, np.cumsum(terms >= 0)][tokens.offsets]
+    return count_matrix(terms[terms >= 0], offsets, width)
+
+
+def document_vectors(counts: csr_array, scales: Array) -> csr_array:
+    return unit_rows(_like(counts, counts.data * scales[counts.indices]))
 
 
 def centroids(evidence: Evidence, documents: csr_array) -> csr_array:

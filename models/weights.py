@@ -31,4 +31,5 @@ def boosts(evidence: Evidence) -> Array:
 
 
 def boosted_idf(evidence: Evidence) -> Weights:
-    return Weights(log_idf(evidence).values * evidence.max_by_term(boosts(evidence)))
+    """The paper's results boost the square-root IDF. A term takes its best category's factor."""
+    return Weights(sqrt_idf(evidence).values * evidence.max_by_term(boosts(evidence)))
