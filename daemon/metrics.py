@@ -30,7 +30,7 @@ TERMS_REMOVED = Counter("termsieve_terms_removed", "Occurrences of terms stopped
 TERMS_UNKNOWN = Counter("termsieve_terms_unknown", "Occurrences of terms that the model lacks.")
 BYTES_IN = Counter("termsieve_input_bytes", "Bytes of record values read.")
 BYTES_OUT = Counter(
-    "termsieve_output_bytes", "Bytes of record values made. The input's less these were removed."
+    "termsieve_output_bytes", "Bytes of record values made. Weights can add more than is removed."
 )
 LATENCY = Histogram(
     "termsieve_batch_latency_seconds",

@@ -1,14 +1,21 @@
 """The status page's listener: who may ask, and for what."""
 
 import ipaddress
+from functools import cached_property
 from http import HTTPStatus
-from urllib.parse import urlsplit
+from importlib.resources import files
+from typing import TYPE_CHECKING
+from urllib.parse import parse_qs, urlsplit
 
 from termsieve.daemon.listener import Request, Response, refusal
 from termsieve.daemon.runtime import Runtime
 from termsieve.daemon.settings import STATUS_DEFAULT, Address
 from termsieve.daemon.status.throughput import Throughput
 
+if TYPE_CHECKING:
+    from termsieve.daemon.status.page import Page
+
+_ASSETS = {"/page.css": "text/css; charset=utf-8", "/page.js": "text/javascript; charset=utf-8"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; "
     "connect-src 'self'; img-src data:; form-action 'self'; frame-ancestors 'none'; "
@@ -41,4 +48,24 @@ class Site:
             return False
 
     def _route(self, request: Request) -> Response:
-        return refusal(HTTPStatus.NOT_FOUND)
+        match request.method, request.path:
+            case "GET", "/":
+                html = self._page.whole()
+            case "GET", "/health":
+                html = self._page.health()
+            case "GET", "/model":
+                html = self._page.model()
+            case "POST", "/try":
+                form = parse_qs(request.body.decode(errors="replace"))
+                html = self._page.trial(form.get("text", [""])[0])
+            case "GET", path if path in _ASSETS:
+                return Response((files(__package__) / path[1:]).read_bytes(), type=_ASSETS[path])
+            case _:
+                return refusal(HTTPStatus.NOT_FOUND)
+        return Response(html.encode(), type="text/html; charset=utf-8")
+
+    @cached_property
+    def _page(self) -> "Page":
+        from termsieve.daemon.status.page import Page  # Most daemons are never looked at.
+
+        return Page(self._runtime, self.throughput)
