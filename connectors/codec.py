@@ -110,7 +110,7 @@ class Codec:
         for path in paths:
             raw = find(record, path, remove)
             try:
-                text = raw and _parse_text(raw)
+                text = _parse_text(raw) if raw else None
             except msgspec.ValidationError:
                 raise _RejectedError("missing_text", f"fields.text: `{path}` is not text") from None
             if text is not None:

@@ -12,7 +12,7 @@ def find(record: Record, path: str, remove: bool = False) -> Raw | None:
     if (key := _key(record, path)) is not None:
         return record.pop(key) if remove else record[key]
     head, dot, rest = path.partition(".")
-    if not dot or (key := _key(record, head)) is None or memoryview(record[key])[:1] != b"{":
+    if not dot or (key := _key(record, head)) is None or memoryview(record[key])[0] != ord("{"):
         return None
     inner = parse_record(record[key])
     value = find(inner, rest, remove)

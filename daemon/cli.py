@@ -9,6 +9,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from termsieve.daemon.evaluate.command import evaluate
+from termsieve.daemon.operate import check, inspect
 from termsieve.daemon.options import ConfigFile, Overrides
 from termsieve.errors import TermsieveError
 
@@ -77,6 +79,11 @@ def run(
 
     paths = source, output, dead_letters, model, save_model
     run(Options(config, overrides or (), *paths, role.value))
+
+
+app.command()(evaluate)
+app.command()(check)
+app.command()(inspect)
 
 
 @app.command()

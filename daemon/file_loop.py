@@ -1,4 +1,4 @@
-"""Files and pipes: the filter and the learner take turns, so the same input gives the same bytes."""
+"""Files and pipes: filter and learner take turns, so the same input gives the same bytes."""
 
 import sys
 from contextlib import ExitStack
@@ -26,7 +26,7 @@ class FileLoop:
         if not runtime.pinned:
             from termsieve.daemon.watched import WatchedLearner
 
-            self.learner = WatchedLearner(runtime.config)
+            self.learner = WatchedLearner(runtime)
 
     def run(self, source: Path | None, output: Path | None, dead_letters: Path | None) -> None:
         runtime, config = self._runtime, self._runtime.config

@@ -34,7 +34,7 @@ class Embeddings:
         self._trained.clear()
 
     def of(self, evidence: "Evidence", train: Trainer) -> Vectors:
-        """Vectors for the window, trained anew once it has doubled or half of it has turned over."""
+        """Vectors for the window, trained anew once it has doubled or half has turned over."""
         trained = self._trained.get(train)
         if trained is None or evidence.arrived >= trained.stale_at:
             terms, values = train(evidence)

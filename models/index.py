@@ -8,26 +8,31 @@ import secrets
 
 import numpy as np
 
-from termsieve.models.jit import Array, at, kernel, step
+from termsieve.models.jit import Array, at, kernel, signed, step
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_MASKS = np.array([256 ** min(n, 8) - 1 for n in range(17)], np.uint64)
+_SECOND_MASKS = np.array([256 ** max(n - 8, 0) - 1 for n in range(17)], np.uint64)
 
 
 @step
 def _mixed(value: np.uint64) -> np.uint64:
     value *= _ODD
-    return value ^ value >> at(32)
+    return value ^ value >> np.uint64(32)
 
 
 @step
 def key_of(words: Array, start: int, end: int) -> np.uint64:
     """The key of the bytes from `start` to `end`, given the view that `words_of` makes."""
-    key, i = at(0), np.int64(start)
-    while i + 8 < end:
+    key, i = at(0), signed(start)
+    while i + 16 < end:
         key = _mixed(key ^ words[at(i)]) * _ODD
         i += 8
-    # Terms hold no zero byte, so shifting zeros in loses nothing. Key 0 marks an empty slot.
-    return max(_mixed(key ^ words[at(i)] << at(8 * (i + 8 - end))), at(1))
+    # The last sixteen bytes go by masks, since a branch on a word's length is often mispredicted.
+    length = at(signed(end) - i)
+    key = _mixed(key ^ words[at(i)] & _FIRST_MASKS[length]) * _ODD
+    key = _mixed(key ^ words[at(i + 8)] & _SECOND_MASKS[length])
+    return np.uint64(max(key, at(1)))  # 0 marks an empty slot.
 
 
 def index_of(keys: Array, room: int = 0) -> Array:
@@ -69,5 +74,5 @@ def rows_of(index: Array, keys: Array) -> Array:
     """Each key's row, or -1."""
     rows = np.empty(len(keys), np.int64)
     for j in range(len(keys)):
-        rows[j] = np.int64(index[slot_of(index, keys[j]), 1]) - 1
+        rows[j] = signed(index[slot_of(index, keys[j]), 1]) - 1
     return rows

@@ -1,6 +1,8 @@
 """How our kernels are compiled, and the array types that they share."""
 
+import zlib
 from collections.abc import Callable
+from importlib.resources import files
 from typing import Any, TypeVar, cast
 
 import numba
@@ -11,11 +13,22 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Array = NDArray[Any]
 
 # numba wraps a negative index around, which costs a third of a tight loop. `a[at(i)]` does not.
-at = np.uint64
+at: Callable[[Any], Any] = np.uint64
+# Arithmetic that mixes signed and unsigned gives floats, so narrow values are widened first.
+signed = cast(Callable[[Any], int], np.int64)
+
+# numba recompiles a kernel when its own file changes, but not when one that it calls into does.
+SHARED = "characters", "index", "jit", "render", "tokenizer"
+_DIGEST = zlib.crc32(b"".join((files(__package__) / f"{name}.py").read_bytes() for name in SHARED))
+
+# Freeing one large block teaches glibc to keep such memory. It would otherwise hand each batch's
+# arrays back to the system, and faulting them in again costs as much as filling them.
+np.empty(31 * 2**20, np.uint8)
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk, and release the GIL so that polling goes on."""
+    function.__qualname__ += f"_{_DIGEST:08x}"
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 

@@ -6,10 +6,11 @@ from typing import Literal, NamedTuple, get_args
 import msgspec
 import numpy as np
 
+from termsieve.models.characters import TABLE
 from termsieve.models.index import slot_of
 from termsieve.models.jit import Array, at, kernel, step
 from termsieve.models.render import SCALE, is_phrase, render_features, render_tokens
-from termsieve.models.tokenizer import Tokens, on_folded, scan
+from termsieve.models.tokenizer import Tokens, packed, scan
 
 Form = Literal["features", "tokens", "text", "vw"]
 _FORMS = {form: number for number, form in enumerate(get_args(Form))}
@@ -48,15 +49,15 @@ class Weighed(NamedTuple):
 
 def apply(table: Table, texts: Sequence[str], form: Form) -> tuple[list[bytes], Tally]:
     """Each text as a JSON value (for `vw`, as the features of a line)."""
-    lines, tally = on_folded(texts, _apply, *table, _FORMS[form])
+    lines, tally = _apply(packed(texts), len(texts), TABLE, *table, _FORMS[form])
     return lines.tobytes().split(b"\n")[:-1], Tally(*tally)
 
 
 def features(table: Table, texts: Sequence[str]) -> list[dict[str, float]]:
     """Each text's features, as a consumer of the daemon reads them."""
-    lines, _ = on_folded(texts, _apply, *table, _FEATURES)
+    lines, _ = _apply(packed(texts), len(texts), TABLE, *table, _FEATURES)
     if len(texts) == 1:
-        return [_decode_features(lines)]
+        return [_decode_features(lines.data)]
     return list(map(_decode_features, lines.tobytes().splitlines()))
 
 
@@ -72,27 +73,24 @@ def _apply(
     data: bytes,
     count: int,
     characters: Array,
-    folded: bool,
     slots: Array,
     table: Array,
     phrases: bool,
     sublinear: bool,
     rescale: bool,
     form: int,
-) -> tuple[tuple[Array, tuple[int, int, int, int]], Array]:
+) -> tuple[Array, tuple[int, int, int, int]]:
     # Flat arguments: numba takes longer to unbox a named tuple than to filter a short text.
-    tokens, hard = scan(data, count, characters, folded, phrases)
-    if len(hard):
-        return (tokens.text, (0, 0, 0, 0)), hard
+    tokens = scan(data, count, characters, phrases)
     picks, weights, offsets, unknown = _sift(tokens, slots, table, phrases)
     empty = 0
     for document in range(count):
         empty += offsets[document] == offsets[document + 1]
     tally = len(tokens.keys), len(picks), unknown, empty
     if form in (_TOKENS, _TEXT):
-        return (render_tokens(tokens, picks, offsets, form == _TEXT), tally), hard
+        return render_tokens(tokens, picks, offsets, form == _TEXT), tally
     picks, values = _merge(tokens.keys, picks, weights, offsets, sublinear, rescale)
-    return (render_features(tokens, picks, values, offsets, form == _VW), tally), hard
+    return render_features(tokens, picks, values, offsets, form == _VW), tally
 
 
 @kernel

@@ -5,7 +5,7 @@ Terms hold no quote, backslash, control character, colon or bar, so nothing need
 
 import numpy as np
 
-from termsieve.models.jit import Array, at, kernel, step, words_of
+from termsieve.models.jit import Array, at, kernel, signed, step, words_of
 from termsieve.models.tokenizer import SPACE, Tokens
 
 SCALE = 1000  # Values have three decimals.
@@ -67,7 +67,7 @@ def is_phrase(text: Array, start: int, end: int) -> bool:
 def _buffer(tokens: Tokens, picks: Array, offsets: Array, extra: int) -> Array:
     size = extra * len(picks) + 3 * len(offsets) + 24
     for pick in picks:
-        size += np.int64(tokens.ends[pick]) - np.int64(tokens.starts[pick])
+        size += signed(tokens.ends[pick]) - signed(tokens.starts[pick])
     return np.empty(size, np.uint8)
 
 
@@ -80,7 +80,7 @@ def _put(out: Array, n: int, byte: int, wanted: bool) -> int:
 @step
 def _put_term(words: Array, n: int, source: Array, start: int, end: int) -> int:
     # Sixteen bytes at once covers nearly every term; what follows overwrites the excess.
-    length = int(np.int64(end) - np.int64(start))
+    length = signed(end) - signed(start)
     words[at(n)], words[at(n + 8)] = source[at(start)], source[at(start + 8)]
     done = 16
     while done < length:

@@ -17,7 +17,7 @@ class Schedule:
         self, settings: ModelSettings, labelled: int = 0, now: float | None = None
     ) -> None:
         window, refresh = settings.window, settings.refresh
-        self._documents = refresh.documents or max(FIRST_REFRESH, window.documents // 10)
+        self._documents = refresh.documents or max(FIRST_REFRESH, window.documents // 5)
         self._labelled = self._documents
         if labelled < window.documents:
             self._labelled = max(FIRST_REFRESH, int(GROWTH * labelled))

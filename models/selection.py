@@ -40,8 +40,8 @@ def select(
     values = np.where(kept & (weights.values >= _LEAST_WEIGHT), weights.values, 0)
 
     # An unknown phrase is dropped, so a stopped one needs no row.
-    listed = ranked & (evidence.documents >= choice.min_documents)
-    listed = np.flatnonzero(listed & (~evidence.phrases | (values > 0)))
+    common = ranked & (evidence.documents >= choice.min_documents)
+    listed = np.flatnonzero(common & (~evidence.phrases | (values > 0)))
     rows = np.empty(len(listed), ROW)
     rows["weight"], rows["score"] = values[listed], ranking.scores[listed]
     rows["documents"] = evidence.documents[listed]

@@ -24,7 +24,7 @@ class WindowSettings(Section):
 class RefreshSettings(Section):
     documents: Annotated[
         Annotated[int, Meta(ge=1)] | None,
-        Meta(description="Documents between refreshes; by default a tenth of the window."),
+        Meta(description="Documents between refreshes; by default a fifth of the window."),
     ] = None
     interval: Annotated[
         Seconds | None,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from termsieve.models.index import capacity, index_of, key_of, slot_of
-from termsieve.models.jit import Array, at, grown, kernel, words_of
+from termsieve.models.jit import Array, at, grown, kernel, signed, words_of
 from termsieve.models.render import is_phrase
 from termsieve.models.tokenizer import Tokens
 
@@ -88,7 +88,7 @@ def _number(
     for j in range(first, len(tokens.keys)):
         slot = slot_of(index, tokens.keys[at(j)])
         if not index[slot, 0]:
-            start, length = tokens.starts[j], np.int64(tokens.ends[j]) - np.int64(tokens.starts[j])
+            start, length = tokens.starts[j], signed(tokens.ends[j]) - signed(tokens.starts[j])
             end = offsets[size] + length
             if size >= room or end >= len(text):
                 return j, size

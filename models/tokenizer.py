@@ -5,22 +5,22 @@ is written without spaces. The first pass writes the units folded, one space apa
 inside an unspaced run. Every term is then a slice of that text: one unit, or two adjacent ones.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from termsieve.models import characters as ch
 from termsieve.models.index import key_of
-from termsieve.models.jit import Array, at, kernel, step, words_of
+from termsieve.models.jit import Array, at, kernel, signed, step, words_of
 
 # Snapshots record this. Raise it with any change that gives a text other terms.
 VERSION = 1
 MAX_TERM_BYTES = 255
 END = 0xFF  # Ends each document of a batch; UTF-8 never holds this byte.
 SPACE = 0x20
-Result = TypeVar("Result")
+_END = bytes([END])
 
 
 class Tokens(NamedTuple):
@@ -40,54 +40,54 @@ class Tokens(NamedTuple):
 
 
 def tokenize(texts: Sequence[str], phrases: bool = False) -> Tokens:
-    return Tokens(*on_folded(texts, _tokenize, phrases))
+    return scan(packed(texts), len(texts), ch.TABLE, phrases)
 
 
-def on_folded(
-    texts: Sequence[str], run: Callable[..., tuple[Result, Array]], *arguments: object
-) -> Result:
-    """Run a kernel that begins with `scan`; again if it names texts that only Python can fold."""
-    result, hard = run(_packed(texts), len(texts), ch.TABLE, False, *arguments)
-    if len(hard):
-        texts = list(texts)
-        for document in hard.tolist():
-            text = texts[document].encode(errors="replace").decode()
-            texts[document] = ch.fold(text)
-            ch.meet({*text, *texts[document]})
-        result, _ = run(_packed(texts), len(texts), ch.TABLE, True, *arguments)
-    return result
-
-
-def _packed(texts: Sequence[str]) -> bytes:
-    return b"\xff".join([text.encode("utf-8", "replace") for text in texts] + [b""])
+def packed(texts: Sequence[str]) -> bytes:
+    """A batch as `scan` takes it, with the few texts that it could not fold already folded."""
+    parts = [text.encode("utf-8", "replace") for text in texts]
+    if wide := [row for row, text in enumerate(texts) if not text.isascii()]:
+        data = _END.join([parts[row] for row in wide]) + _END
+        for hard in _beyond_table(data, len(wide), ch.TABLE).tolist():
+            text = parts[wide[hard]].decode()
+            folded = ch.fold(text)
+            ch.meet({*text, *folded})
+            parts[wide[hard]] = folded.encode()
+    parts.append(b"")
+    return _END.join(parts)
 
 
 @kernel
-def _tokenize(
-    data: bytes, count: int, table: Array, folded: bool, phrases: bool
-) -> tuple[tuple[Array, ...], Array]:
-    tokens, hard = scan(data, count, table, folded, phrases)
-    return (tokens.text, tokens.starts, tokens.ends, tokens.keys, tokens.offsets), hard
+def _beyond_table(data: bytes, count: int, table: Array) -> Array:
+    """The documents with a character that is new, or that folds together with its neighbours."""
+    found = np.empty(count, np.int64)
+    i = size = 0
+    for document in range(count):
+        order, hard = 0, False
+        while data[at(i)] != END:
+            if data[at(i)] < 0x80:
+                order, i = 0, i + 1
+                continue
+            code, i = _decode(data, i)
+            entry = signed(table[at(code)])
+            if entry >> ch.KIND_SHIFT & 15 not in (ch.IGNORED, ch.JOINER):
+                previous, order = order, entry >> ch.ORDER_SHIFT & 255
+                hard |= (entry == 0) | (entry & ch.CONTEXTUAL != 0) | (0 < order < previous)
+        found[size] = document
+        size, i = size + hard, i + 1
+    return found[:size]
 
 
 @kernel
-def scan(
-    data: bytes, count: int, table: Array, folded: bool, phrases: bool
-) -> tuple[Tokens, Array]:
-    """The terms of `count` packed documents, and which of them must be folded first."""
+def scan(data: bytes, count: int, table: Array, phrases: bool) -> Tokens:
+    """The terms of `count` packed documents."""
     text = np.empty(3 * len(data) + 24, np.uint8)
     words = words_of(text)
-    edges = np.empty(len(data) + 1, np.uint32)
-    offsets = np.empty(count + 1, np.int64)
-    hard = np.empty(count, np.int64)
-    offsets[0] = read = written = units = hards = 0
+    edges, offsets = np.empty(len(data) + 1, np.uint32), np.empty(count + 1, np.int64)
+    offsets[0] = read = written = units = 0
     for document in range(count):
-        read, written, units, easy = _write_units(
-            data, read, table, text, words, written, edges, units
-        )
+        read, written, units = _write_units(data, read, table, text, words, written, edges, units)
         offsets[document + 1] = units
-        hard[hards] = document
-        hards += not (easy or folded)
 
     room = 2 * units if phrases else units
     starts, ends = np.empty(room, np.uint32), np.empty(room, np.uint32)
@@ -95,36 +95,32 @@ def scan(
     terms = _slice_terms(text, edges, offsets, phrases, starts, ends)
     for j in range(terms):
         keys[j] = key_of(words, starts[j], ends[j])
-    return Tokens(text, starts[:terms], ends[:terms], keys[:terms], offsets), hard[:hards]
+    return Tokens(text, starts[:terms], ends[:terms], keys[:terms], offsets)
 
 
 @step
 def _write_units(
     data: bytes, i: int, table: Array, text: Array, words: Array, n: int, edges: Array, k: int
-) -> tuple[int, int, int, bool]:
+) -> tuple[int, int, int]:
     """Fold the document at `data[i]` to `text[n]`, with the ends of its units from `edges[k]`."""
-    unit, order, joining, easy = ch.SEPARATOR, 0, False, True
+    unit, joining = ch.SEPARATOR, False
     while True:
-        byte = ch.ASCII[data[at(i)]]
-        if byte:
+        if ch.ASCII[data[at(i)]]:
             if unit != ch.SEPARATOR and unit != ch.LETTER:
                 n, k = _end_unit(text, n, edges, k, True)
             i, n, k, inside = _write_ascii(data, i, text, n, edges, k, unit == ch.LETTER)
-            unit, order, joining = ch.LETTER if inside else ch.SEPARATOR, 0, False
+            unit, joining = ch.LETTER if inside else ch.SEPARATOR, False
         if data[at(i)] == END:
             if unit != ch.SEPARATOR:
                 n, k = _end_unit(text, n, edges, k, True)
-            return i + 1, n, k, easy
+            return i + 1, n, k
 
         code, i = _decode(data, i)
-        entry = np.int64(table[at(code)])
+        entry = signed(table[at(code)])
         kind = entry >> ch.KIND_SHIFT & 15
         if kind in (ch.IGNORED, ch.JOINER):
             joining |= kind == ch.JOINER
             continue
-        previous, order = order, entry >> ch.ORDER_SHIFT & 255
-        easy &= entry != 0 and not entry & ch.CONTEXTUAL and not 0 < order < previous
-
         if kind == ch.MARK:
             if unit == ch.SEPARATOR:
                 continue
@@ -136,7 +132,7 @@ def _write_units(
         elif not kind == unit == ch.LETTER:
             if unit != ch.SEPARATOR:
                 n, k = _end_unit(text, n, edges, k, not kind == unit == ch.UNSPACED)
-            unit = max(kind, ch.SEPARATOR)
+            unit = kind
         joining = False
         words[at(n)] = entry
         n += entry >> ch.LENGTH_SHIFT & 7
@@ -147,12 +143,12 @@ def _write_ascii(
     data: bytes, i: int, text: Array, n: int, edges: Array, k: int, in_word: bool
 ) -> tuple[int, int, int, int]:
     # No branch depends on where words end: mispredicting those would triple the cost.
-    inside = np.int64(in_word)
+    inside = signed(in_word)
     while True:
         byte = ch.ASCII[data[at(i)]]
         if not byte:
-            return i, n, k, int(inside)
-        letter = np.int64(byte != SPACE)
+            return i, n, k, inside
+        letter = signed(byte != SPACE)
         text[at(n)] = byte
         edges[at(k)] = n
         k += inside & ~letter
@@ -195,7 +191,7 @@ def _slice_terms(
     for document in range(1, len(offsets)):
         last, in_run = offsets[document], False
         for unit in range(first, last):
-            end = np.int64(edges[at(unit)])
+            end = signed(edges[at(unit)])
             runs_on = text[at(end)] != SPACE
             if phrases or not (runs_on or in_run):
                 starts[at(count)], ends[at(count)] = start, end
@@ -203,6 +199,6 @@ def _slice_terms(
             if runs_on or (phrases and unit + 1 < last):
                 starts[at(count)], ends[at(count)] = start, edges[at(unit + 1)]
                 count += edges[at(unit + 1)] - start <= MAX_TERM_BYTES
-            start, in_run = int(end) + (not runs_on), runs_on
+            start, in_run = end + (not runs_on), runs_on
         first, offsets[document] = last, count
     return count

@@ -93,7 +93,7 @@ class Window:
         return numbers
 
     def slide(self) -> None:
-        """Let go of the documents past the bounds, and of the terms and classes that only they had."""
+        """Let go of the documents past the bounds, and of what only they had."""
         if not self._size:
             return
         keep = retained(self.documents, self.now, self.settings)
@@ -122,7 +122,8 @@ class Window:
         history = np.pad(history, (CLOCK_DOCUMENTS + dated.sum() - len(history), 0), "edge")
         clock = np.median(sliding_window_view(history, CLOCK_DOCUMENTS), axis=1)[np.cumsum(dated)]
         self.untimely += int((abs(times - clock) > age).sum())
-        return np.where(dated, np.minimum(times, clock + age), clock)
+        expiry: Array = np.where(dated, np.minimum(times, clock + age), clock)
+        return expiry
 
     def _placed(self, positions: Positions) -> tuple[list[int], Sequence[int]]:
         for source, offset in dict(zip(*positions, strict=True)).items():

@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# The install links each file, so it is made again when a folder gains or loses one.
+FOLDERS := $(shell find api connectors daemon models -type d -not -name __pycache__)
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --config-settings editable_mode=strict
+
+.PHONY: demo test lint benchmark
+
+demo: .venv/installed
+	$(BIN)/termsieve demo
+
+test: .venv/installed-test
+	PATH="$(CURDIR)/$(BIN):$$PATH" pytest --numprocesses 3 --dist loadgroup $(ARGS)
+
+lint: .venv/installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+benchmark: .venv/installed-benchmark
+	PATH="$(CURDIR)/$(BIN):$$PATH" python -m benchmarks.speed $(CORPUS) $(ARGS)
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt $(FOLDERS) | $(BIN)/pip
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/installed-%: pyproject.toml constraints.txt $(FOLDERS) | $(BIN)/pip
+	$(INSTALL) --editable '.[$*]'
+	touch $@ .venv/installed
