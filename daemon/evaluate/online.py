@@ -4,9 +4,10 @@ river spends microseconds on each pair of a term and a class, which is hours for
 Every function here predicts each row and then learns it; the first prediction is NOTHING.
 """
 
-import time
 from collections.abc import Callable, Iterator
 from itertools import pairwise
+from time import thread_time
+from timeit import timeit
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -50,10 +51,9 @@ def river_seconds(classifier: Classifier, features: csr_array, y: Array, classes
     step, rows = _river(classifier), list(_dicts(classifier, features))
     for label in range(classes):
         step({NOTHING: 1.0}, label)
-    start = time.thread_time()
-    for x, label in zip(rows, y.tolist(), strict=True):
-        step(x, label)
-    return (time.thread_time() - start) / len(rows)
+    labels = y.tolist()
+    # timeit pauses the garbage collector, which would charge river for our corpus.
+    return timeit(lambda: list(map(step, rows, labels)), timer=thread_time, number=1) / len(rows)
 
 
 def _river(classifier: Classifier) -> Callable[[dict[int, float], int], int]:

@@ -46,6 +46,8 @@ STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
     "grid.color": "#e8eaed",
     "legend.frameon": False,
+    "figure.constrained_layout.h_pad": 0.08,
+    "figure.constrained_layout.w_pad": 0.08,
     "lines.linewidth": 1.4,
     "figure.constrained_layout.use": True,
 }
@@ -167,9 +169,9 @@ def reference_planes(study: SurfaceStudy, planes: Mapping[str, Plane]) -> Figure
         for scale, label in (axes.set_xscale, axes.set_xticks), (axes.set_yscale, axes.set_yticks):
             scale("function", functions=(np.arcsinh, np.sinh))
             label(ticks, map(str, ticks))
-        axes.set(xlim=(0, edge), ylim=(-0.3, edge), title=_short(name))
+        axes.set(xlim=(0, edge), ylim=(-0.15, edge), title=_short(name))
         axes.set_ylabel("mean in the other categories")
-        corners = (0.02, 0.93), (0.93, 0.93), (0.93, 0.02), (0.02, 0.02)
+        corners = (0.015, 0.93), (0.68, 0.93), (0.94, 0.12), (0.015, 0.045)
         for letter, corner in zip("ABCD", corners, strict=True):
             axes.text(*corner, letter, transform=axes.transAxes, size=15, weight="bold", color=GREY)
     _finished(figure, grid, "documents with the word, of 900 in the category")
@@ -189,7 +191,8 @@ def weight_surface(study: SurfaceStudy) -> Figure:
     solid.plot_surface(*mesh, surface.weight(*mesh), cmap="viridis", rcount=61, ccount=61)
     solid.collections[0].set(rasterized=True, antialiased=False)
     solid.set(xlabel="in the category", ylabel="in the others", zlabel="weight")
-    solid.zaxis.set_major_locator(MaxNLocator(4))
+    for axis in solid.xaxis, solid.yaxis, solid.zaxis:
+        axis.set_major_locator(MaxNLocator(4))
     solid.view_init(24, 128)
     solid.set_box_aspect(None, zoom=0.92)
     ridge, section = figure.add_subplot(cells[0, 1]), figure.add_subplot(cells[1, 1])
@@ -221,7 +224,8 @@ def _finished(figure: Figure, grid: Sequence[Any], across: str) -> Figure:
         if axes.get_subplotspec().is_last_row():
             axes.set_xlabel(across)
     handles, labels = grid[0].get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside upper center", ncols=min(len(labels), 4))
+    columns = len(labels) if sum(map(len, labels)) < 90 else 4
+    figure.legend(handles, labels, loc="outside upper center", ncols=columns)
     return figure
 
 
@@ -231,7 +235,7 @@ def _name(axes: Any, places: Mapping[str, Any], most: int) -> None:
     taken: list[Any] = []
     for word, place in places.items():
         note = axes.annotate(_short(word), place, (3, 2), textcoords="offset points", size=8)
-        note.set_in_layout(False)
+        note.set(in_layout=False, bbox={"fc": "white", "alpha": 0.7, "lw": 0, "pad": 0.5})
         box = note.get_window_extent().padded(1)
         if len(taken) == most or box.count_overlaps(taken) or box.x1 > axes.bbox.x1:
             note.remove()

@@ -1,5 +1,6 @@
 """The hyperplane paper's experiment: stop more and more of the vocabulary, and classify."""
 
+import gc
 import time
 import warnings
 from collections import defaultdict
@@ -95,6 +96,7 @@ def stoplist_study(
 ) -> tuple[StoplistStudy, Projection]:
     """Every list is fitted on a fold's training documents alone."""
     import_module("gensim.models")  # Or the hyperplane's time would include loading it.
+    gc.freeze()  # Or a classifier's might include a walk over all that is loaded.
     count, y = int(folds.max()) + 1, corpus.y
     guesses: dict[tuple[str, int, str], Array] = defaultdict(lambda: np.empty_like(y))
     means: dict[object, float] = defaultdict(float)  # Over the folds.

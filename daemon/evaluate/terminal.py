@@ -87,7 +87,7 @@ def _stoplists(study: StoplistStudy) -> Table:
     for name, method in study.methods.items():
         cells = (f"{100 * curve.accuracy[place]:.1f}" for curve in method.classifiers.values())
         left = f"{method.tokens_left[place]:.0%}"
-        table.add_row(TITLES[name], *cells, left, f"{method.seconds:.3f}")
+        table.add_row(TITLES[name], *cells, left, f"{method.seconds:.4f}")
     return table
 
 

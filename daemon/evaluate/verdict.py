@@ -15,7 +15,7 @@ from termsieve.models.jit import Array
 Outcome = Literal["helps", "smaller", "does_not_help", "no_signal"]
 NAMES = {"naive_bayes": "naive Bayes", "softmax": "softmax"}
 GROUPS = 20  # For the jackknife.
-SMALLER = 0.8  # Fewer features than this share of a rival's are a saving.
+SMALLER = 0.8  # Fewer features than this share of the unfiltered are a saving.
 NEGLIGIBLE = 0.005  # No more than this much merit is given up for a smaller output.
 
 
@@ -60,12 +60,13 @@ def judge(
     gain = merits[subject.name].value - merits[rival.name].value
     margin = merits[subject.name].margin(merits[rival.name])
 
+    whole = results[0].features
     outcome: Outcome = "does_not_help"
     if not any(merit.beats_chance for merit in merits.values()):
         outcome, ranked = "no_signal", results[:1]
     elif gain > margin:
         outcome = "helps"
-    elif gain >= -margin and subject.features < SMALLER * rival.features:
+    elif gain >= -margin and subject.features < min(rival.features, SMALLER * whole):
         outcome = "smaller"
     else:
         ranked.remove(subject)
@@ -76,9 +77,9 @@ def judge(
         lead = merits[chosen.name].value - merits[subject.name].value
         details.append(
             f"Recommended instead: “{chosen.name}”, at {100 * lead:+z.1f} points with "
-            f"{chosen.features / results[0].features:.0%} of the features."
+            f"{chosen.features / whole:.0%} of the features."
         )
-    headline = _headline(outcome, subject, rival, gain, margin, results[0].features)
+    headline = _headline(outcome, subject, rival, gain, margin, whole)
     settings = as_yaml(next(v.config for v in variants if v.name == chosen.name))
     return Verdict(outcome, headline, details, rival.name, gain, margin, chosen.name, settings)
 
@@ -122,6 +123,8 @@ def _headline(
         "smaller": "Filtering saves features, with no measurable change in quality",
         "does_not_help": "Filtering with these settings does not help",
     }[outcome]
+    if outcome == "does_not_help" and rival.features < SMALLER * whole:
+        opening = "These settings do not help more than a simpler filter"
     return (
         f"{opening}: {100 * gain:+z.1f} ± {100 * margin:.1f} points against the best baseline "
         f"({rival.name}), with {subject.features / whole:.0%} of the features."
