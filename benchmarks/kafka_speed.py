@@ -13,6 +13,8 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -26,7 +28,7 @@ from benchmarks.measure import Measurement, measure, table
 from tests.support.broker import Cluster, free_port
 from tests.support.kafka_audit import audit
 from tests.support.kafka_feed import feeding
-from tests.support.kafka_pipeline import CLIENTS, Pipeline
+from tests.support.kafka_pipeline import CLIENTS, Endpoint, Pipeline
 from tests.support.kafka_topics import Record, Topics
 
 PEERS = Path(__file__).with_name("kafka_peers.py")
@@ -70,8 +72,13 @@ class Bench:
         ports = [free_port() for _ in range(copies)]
         written = self._written(pipeline, documents)
 
+        finished = threading.Event()
+
         def done() -> bool:
-            return written() and learnt(ports)
+            """All is written, and learnt too: a learner that lags is charged for catching up."""
+            if written() and caught_up(ports):
+                finished.set()
+            return finished.is_set()
 
         def replica(port: int) -> Measurement:
             listen = {"http.listen": f"127.0.0.1:{port}"}
@@ -104,7 +111,15 @@ class Bench:
         return lambda: sum(self.topics.ends(pipeline.output)) >= documents
 
 
-def learnt(ports: list[int]) -> bool:
+def caught_up(ports: list[int]) -> bool:
+    """Look twice, since the learner hears of the last commit a moment after it is made."""
+    for _ in range(2):
+        time.sleep(0.5)
+        for replica in map(Endpoint, ports):
+            if skipped := replica.metric("learner_skipped_records_total"):
+                raise RuntimeError(f"the learner skipped {skipped:.0f} records, which flatters us")
+            if replica.metric("learner_lag_records"):
+                return False
     return True
 
 

@@ -20,25 +20,11 @@ CLIENTS = ("kafka-python", "librdkafka")
 QUICK = {"kafka.session_timeout": 4, "window.documents": 1000, "refresh.documents": 200}
 
 
-class Replica:
-    """One running daemon."""
+class Endpoint:
+    """A daemon's HTTP listener."""
 
-    def __init__(self, command, port, log_path, env):
+    def __init__(self, port):
         self.port = port
-        self.log_path = log_path
-        self.expected_to_run = True
-        with log_path.open("w") as log:
-            self.process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=os.environ | env
-            )
-
-    @property
-    def log(self):
-        return self.log_path.read_text()
-
-    @property
-    def crashed(self):
-        return self.expected_to_run and self.process.poll() is not None
 
     def get(self, path):
         """The page, or None where the daemon does not answer 200."""
@@ -61,6 +47,27 @@ class Replica:
             if sample.name == f"termsieve_{name}" and labels.items() <= sample.labels.items()
         ]
         return sum(values) if values else None
+
+
+class Replica(Endpoint):
+    """One running daemon."""
+
+    def __init__(self, command, port, log_path, env):
+        super().__init__(port)
+        self.log_path = log_path
+        self.expected_to_run = True
+        with log_path.open("w") as log:
+            self.process = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=os.environ | env
+            )
+
+    @property
+    def log(self):
+        return self.log_path.read_text()
+
+    @property
+    def crashed(self):
+        return self.expected_to_run and self.process.poll() is not None
 
     def stop(self, how=signal.SIGTERM):
         """Signal the daemon and return its exit status."""
@@ -90,6 +97,8 @@ class Pipeline:
             "kafka.brokers": topics.address.split(","),
             "kafka.input": self.input,
             "kafka.output": self.output,
+            "http.listen": "127.0.0.1:0",
+            "status.listen": "127.0.0.1:0",
         } | settings
         if "kafka.input" not in settings:
             topics.create(self.input, partitions)
@@ -128,14 +137,13 @@ class Pipeline:
 
     def call(self, verb, *arguments, settings=None, env=None):
         """Run a command that should end by itself."""
-        settings = {"http.listen": f"127.0.0.1:{free_port()}"} | (settings or {})
         return subprocess.run(
             self.command(verb, *arguments, settings=settings),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
             env=os.environ | (env or {}),
-            timeout=150,
+            timeout=90,
         )
 
     def wait(self, condition, what, timeout=120):

@@ -5,15 +5,22 @@ import subprocess
 
 from tests.support.broker import Cluster, free_port
 
-LISTENERS = {"TLS": "SSL", "MTLS": "SSL", "SASL": "SASL_PLAINTEXT", "SASLTLS": "SASL_SSL"}
+LISTENERS = {
+    "TLS": "SSL",
+    "MTLS": "SSL",
+    "MISNAMED": "SSL",
+    "SASL": "SASL_PLAINTEXT",
+    "SASLTLS": "SASL_SSL",
+}
+USERS = ("trusted", "limited", "novice")
 LOGIN = "org.apache.kafka.common.security"
 
 
 class SecuredCluster(Cluster):
     """`address` stays open, for setting tests up; `listener(name)` gives the guarded ones.
 
-    The user `trusted` and the certificate `client` may do anything. The user `limited` may do only
-    what an ACL grants. The broker's certificate names 127.0.0.1 and nothing else.
+    The user `trusted` and the certificate `client` may do anything. The other users may do only
+    what an ACL grants. The MISNAMED listener shows a valid certificate for some other host.
     """
 
     def __init__(self):
@@ -39,7 +46,7 @@ class SecuredCluster(Cluster):
         settings = super().settings(node)
         for name in LISTENERS:
             settings["listeners"] += f",{name}://{self.listener(name)}"
-        users = f'user_trusted="{self.password}" user_limited="{self.password}"'
+        users = " ".join(f'user_{name}="{self.password}"' for name in USERS)
         for name in ("sasl", "sasltls"):
             prefix = f"listener.name.{name}"
             plain = f"{LOGIN}.plain.PlainLoginModule required {users};"
@@ -51,6 +58,7 @@ class SecuredCluster(Cluster):
         return settings | {
             "listener.security.protocol.map": ",".join(map(":".join, protocols.items())),
             "listener.name.mtls.ssl.client.auth": "required",
+            "listener.name.misnamed.ssl.keystore.location": "misnamed.p12",
             "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
             "ssl.keystore.location": "broker.p12",
             "ssl.keystore.type": "PKCS12",
@@ -63,7 +71,7 @@ class SecuredCluster(Cluster):
         }
 
     def _make_certificates(self):
-        """Write `ca`, `broker`, `client` and the unrelated `stranger`, each as .pem and .key."""
+        """Write each as .pem and .key. `stranger` is an authority that has signed nothing."""
         key = "-newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes"
         authority = "-addext keyUsage=critical,keyCertSign"
         leaf = "-CA ca.pem -CAkey ca.key -addext basicConstraints=critical,CA:FALSE"
@@ -71,13 +79,15 @@ class SecuredCluster(Cluster):
             "ca": authority,
             "stranger": authority,
             "broker": f"{leaf} -addext subjectAltName=IP:127.0.0.1",
+            "misnamed": f"{leaf} -addext subjectAltName=DNS:elsewhere.invalid",
             "client": leaf,
         }
         for name, extra in kinds.items():
             files = f"-subj /CN={name} -keyout {name}.key -out {name}.pem"
             self._run(*f"openssl req -x509 -days 2 {key} {files} {extra}".split())
-        export = "-export -in broker.pem -inkey broker.key -out broker.p12"
-        self._run(*f"openssl pkcs12 {export} -passout pass:{self.password}".split())
+        for name in ("broker", "misnamed"):
+            export = f"-export -in {name}.pem -inkey {name}.key -out {name}.p12"
+            self._run(*f"openssl pkcs12 {export} -passout pass:{self.password}".split())
         trust = f"-importcert -noprompt -file ca.pem -keystore trust.p12 -storepass {self.password}"
         self._run(self.home / "jdk/bin/keytool", *trust.split())
 

@@ -1,0 +1,80 @@
+"""While writing is impossible nothing is committed or piled up, and afterwards nothing is lost."""
+
+import time
+
+import pytest
+
+from benchmarks.measure import resident_mb
+from tests.support.broker import Cluster
+from tests.support.kafka_audit import audit
+from tests.support.kafka_pipeline import QUICK, Pipeline
+from tests.support.kafka_records import outweighs, record, reviews
+from tests.support.kafka_topics import Record, Topics
+
+MORE_THAN_THERE_ARE = 9  # A topic that demands this many replicas refuses every write.
+
+
+@pytest.mark.parametrize("exactly_once", [False, True])
+def test_a_blocked_output_holds_memory_flat_and_resumes(new_pipeline, topics, exactly_once):
+    pipeline = new_pipeline({"kafka.exactly_once": exactly_once})
+    replica = pipeline.start()
+    pipeline.warm()
+    committed, before = pipeline.committed(), resident_mb(replica.process.pid)
+    topics.configure(pipeline.output, min_insync_replicas=MORE_THAN_THERE_ARE)
+
+    # 300 MB, in a field that passes through.
+    heavy = Record(b'{"text": "worst", "padding": "%s"}' % (b"x" * 100_000))
+    pipeline.send([heavy] * 3000)
+    peak = before
+    for _ in range(3 * QUICK["kafka.session_timeout"]):
+        time.sleep(1)  # The length of the blockage is the thing under test.
+        peak = max(peak, resident_mb(replica.process.pid))
+    assert peak - before < 200
+    assert pipeline.committed() == committed
+    assert replica.get("/healthz")
+
+    topics.configure(pipeline.output, min_insync_replicas=1)
+    pipeline.drain()
+    result = audit(pipeline)
+    assert result.sound(exactly_once), result
+    for topic in (pipeline.input, pipeline.output):
+        topics.delete(topic)
+
+
+def test_nothing_is_committed_past_a_dead_letter_that_cannot_be_written(pipeline, topics):
+    topics.create(pipeline.dead_letters, min_insync_replicas=MORE_THAN_THERE_ARE)
+    replica = pipeline.start()
+    pipeline.warm()
+    (good,) = pipeline.committed()
+    pipeline.send([Record(b"{"), record("after")])
+    pipeline.wait(lambda: not replica.get("/readyz"), "the daemon to report that it is stuck")
+    replica.kill()
+    assert pipeline.committed() == [good]
+
+    topics.configure(pipeline.dead_letters, min_insync_replicas=1)
+    pipeline.start()
+    pipeline.drain()
+    result = audit(pipeline)
+    assert result.sound(), result
+    assert result.dead_letters == 1
+
+
+def test_the_daemon_outlives_its_broker_and_learns_again(installed_kafka, client, tmp_path):
+    with (
+        Cluster() as cluster,
+        Pipeline(Topics(cluster.address), tmp_path, QUICK | {"kafka.client": client}) as pipeline,
+    ):
+        replica = pipeline.start()
+        pipeline.warm()
+        pipeline.send(reviews(5000, seed=1))
+        cluster.stop(0)
+        for _ in range(2 * QUICK["kafka.session_timeout"]):
+            time.sleep(1)  # The length of the outage is the thing under test.
+            assert replica.get("/healthz"), replica.log
+        cluster.start(0)
+
+        pipeline.topics = Topics(cluster.address)
+        pipeline.send(reviews(600, labels=("neg", "pos", "odd"), seed=2))
+        pipeline.ask_until("zebra unheard", outweighs("zebra", "unheard"), "a newer model")
+        result = audit(pipeline)
+        assert result.sound(), result
