@@ -32,7 +32,7 @@ _TOO_LARGE = {10, 18}
 _DENIED = {
     29: "the topic's ACLs deny it",
     30: "the consumer group's ACLs deny it (kafka.group)",
-    31: "the cluster's ACLs deny it",
+    31: "the cluster's ACLs deny it (brokers before Kafka 2.8 want IdempotentWrite)",
     44: "the cluster's policy denies it",
     53: "the transactional id's ACLs deny it (kafka.exactly_once)",
 }

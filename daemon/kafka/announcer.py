@@ -31,7 +31,7 @@ class Announcer:
         if data:
             metrics.PUBLISHED.inc()
             metrics.SNAPSHOT_BYTES.set(len(data))
-            log.info("published %r", snapshot)
+            log.debug("published %r", snapshot)
 
     def filters_wait(self) -> bool:
         """Whether some filter is at its limit, and no other is still on its way to its own."""

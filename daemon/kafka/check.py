@@ -1,7 +1,6 @@
 """`termsieve check` on Kafka. It joins no group, and writes and creates nothing."""
 
 import time
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 
@@ -11,14 +10,10 @@ from termsieve.connectors.kafka.records import Partition, Run
 from termsieve.connectors.kafka.settings import KafkaSettings
 from termsieve.connectors.kafka.topics import model_topic_faults, require, rules_of
 from termsieve.connectors.kafka.values import documents_of
-from termsieve.connectors.rejection import Rejection
 from termsieve.daemon.config import Config
 from termsieve.daemon.kafka.history import newest
 from termsieve.daemon.kafka.rows import codec_for
-from termsieve.errors import ConfigError
-from termsieve.models.labels import class_of
-
-SAMPLE = 200  # The newest records of each topic that the field settings are tried on.
+from termsieve.daemon.trial import SAMPLE, Trial, counted
 
 
 def check(config: Config) -> Iterator[str]:
@@ -34,8 +29,8 @@ def check(config: Config) -> Iterator[str]:
             if key in ("input", "learn_only"):
                 partitions = require(admin, key, topic)
                 inputs += partitions if key == "input" else []
-                yield f"kafka.{key}: {topic}, {_count(len(partitions), 'partition')}"
-                yield from _try_fields(_sample(client, admin, partitions), config, settings)
+                yield f"kafka.{key}: {topic}, {counted(len(partitions), 'partition')}"
+                yield from _try_fields(_sample(client, admin, partitions), topic, config, settings)
         require(admin, "output", settings.output)
         largest = rules_of(admin, settings.output).max_bytes
         yield f"kafka.output: {settings.output}, records of up to {largest:,} bytes"
@@ -47,7 +42,7 @@ def check(config: Config) -> Iterator[str]:
         starts = admin.starts(inputs)
         lag = sum(e - max(starts[p], committed.get(p, 0)) for p, e in admin.ends(inputs).items())
         state = "" if committed else "new, "
-        yield f"kafka.group: {settings.group_id}, {state}{_count(lag, 'record')} to filter"
+        yield f"kafka.group: {settings.group_id}, {state}{counted(lag, 'record')} to filter"
     # Making them is what validates the settings that pass through.
     client.producer(largest, largest).close()
     client.consumer(Reading()).close()
@@ -82,32 +77,11 @@ def _sample(client: Client, admin: Admin, partitions: list[Partition]) -> list[R
     return runs
 
 
-def _try_fields(runs: list[Run], config: Config, settings: KafkaSettings) -> Iterator[str]:
-    classes, refusals = Counter[str | None](), Counter[Rejection]()
+def _try_fields(
+    runs: list[Run], topic: str, config: Config, settings: KafkaSettings
+) -> Iterator[str]:
+    trial, codec = Trial(), codec_for(topic, config, settings)
     for run in runs:
-        codec = codec_for(run.partition.topic, config, settings)
         documents, _, rejections = documents_of(run, codec.decode, settings, config.fields)
-        classes.update(map(class_of, documents.labels))
-        refusals.update(rejections.values())
-    usable, tried = classes.total(), classes.total() + refusals.total()
-    if not tried:
-        yield "  no records to try the field settings on"
-        return
-    if not usable:
-        (likely, _), *_ = refusals.most_common(1)
-        hint = "; check kafka.value" if likely.reason == "unreadable" else ""
-        topic = runs[0].partition.topic
-        raise ConfigError(
-            f"none of the newest {tried} records of {topic} is usable: {likely.detail}{hint}"
-        )
-    labelled = usable - classes.pop(None, 0)
-    found = f"{usable} usable, {labelled} labelled, {_count(len(classes), 'class', 'es')}"
-    yield f"  newest {_count(tried, 'record')}: {found}"
-    for rejection, count in refusals.most_common(3):
-        yield f"  warning: {count} would be rejected: {rejection.detail}"
-    if not labelled and config.needs_labels:
-        yield f"  warning: none has a label; check {'kafka' if settings.label else 'fields'}.label"
-
-
-def _count(number: int, noun: str, plural: str = "s") -> str:
-    return f"{number:,} {noun}{'' if number == 1 else plural}"
+        trial.add(documents.labels, rejections.values())
+    return trial.findings(config, "newest", topic)

@@ -2,8 +2,6 @@
 
 from prometheus_client import Counter, Gauge
 
-from termsieve.daemon.metrics import WINDOW_DOCUMENTS, WINDOW_FILL
-
 LAG = Gauge("termsieve_lag_records", "Uncommitted input in this replica's partitions.")
 PARTITIONS = Gauge("termsieve_partitions", "Input partitions that this replica filters.")
 REBALANCES = Counter("termsieve_rebalances", "Times that this replica was given partitions.")
@@ -33,6 +31,5 @@ for _loop in ("filter", "learner", "models", "lag"):
 
 
 def clear_learner() -> None:
-    """A replica that is no longer the learner has nothing to say about the window."""
-    for gauge in (LEARNER, REBUILDING, LEARNER_LAG, RETENTION_GAP, WINDOW_DOCUMENTS, WINDOW_FILL):
+    for gauge in (LEARNER, REBUILDING, LEARNER_LAG, RETENTION_GAP):
         gauge.set(0)

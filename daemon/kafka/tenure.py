@@ -4,8 +4,6 @@ import logging
 import math
 import time
 
-from msgspec.structs import replace
-
 from termsieve.connectors.kafka.client import Client
 from termsieve.connectors.kafka.model_topic import ModelWriter
 from termsieve.connectors.kafka.publication import Publication
@@ -49,10 +47,7 @@ class Tenure:
         # Limits that an earlier learner has lifted stay lifted.
         self._warm = bool(plan.recount and latest and latest.limits is None)
 
-        # The interval runs by the clock here, not by the documents' times.
-        self._learner = WatchedLearner(
-            replace(config, refresh=replace(config.refresh, interval=None))
-        )
+        self._learner = WatchedLearner(runtime)
         self._learner.window.ends.update({str(p): end for p, end in plan.goal.items()})
         if model and plan.recount:
             self._learner.snapshot = model.snapshot
@@ -129,7 +124,7 @@ class Tenure:
         learner, snapshot = self._learner, None
         if learner.window.arrived < min(self._plan.owed, self._window.documents):
             learner.slide()
-        elif learner.pending:
+        elif learner.pending or learner.reconfigured:
             snapshot = learner.refresh()
         if not snapshot and not awaited:
             return
@@ -166,3 +161,4 @@ class Tenure:
 
     def close(self) -> None:
         self._intake.close()
+        self._learner.close()

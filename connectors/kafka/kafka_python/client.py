@@ -15,8 +15,6 @@ from termsieve.connectors.kafka.kafka_python.producer import NullKeys, Producer,
 from termsieve.connectors.kafka.settings import KafkaSettings
 from termsieve.errors import ConfigError
 
-_LOGIN_ERRORS = ("SaslAuthenticationFailed", "UnsupportedSaslMechanism")
-
 
 class KafkaPython:
     def __init__(self, settings: KafkaSettings) -> None:
@@ -79,14 +77,15 @@ class KafkaPython:
 
     def _connect(self, kind: Any, options: dict[str, Any]) -> Any:
         options = self._common() | options
-        last_cause.error = None
+        last_cause.error, last_cause.greeted = None, False
         try:
             return kind(**options)
         except (KafkaConfigurationError, TypeError, ValueError) as error:
             raise ConfigError(f"kafka.consumer or kafka.producer: {error}") from error
         except KafkaError as error:
             cause = str(last_cause.error or error)
-            login = any(name in cause for name in _LOGIN_ERRORS)
+            # Only the login follows the greeting, and the library often misses the broker's reply.
+            login = last_cause.greeted and self._settings.security.sasl
             raise no_connection(self._settings, cause, login=login) from error
 
     def _common(self) -> dict[str, Any]:

@@ -1,10 +1,12 @@
 """kafka-python's failures, as ours."""
 
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from kafka.errors import BrokerResponseError
+from kafka.errors import KafkaTimeoutError, RequestTimedOutError
+from kafka.net.connection import KafkaConnection
 
 from termsieve.connectors.kafka.failures import failure
 from termsieve.errors import TermsieveError
@@ -14,10 +16,15 @@ class _LastCause(logging.Handler):
     """Why the last connection failed. The library logs that, and raises only a timeout."""
 
     error: Exception | None = None
+    greeted = False  # Whether a broker that had told its version then closed the connection.
 
     def emit(self, record: logging.LogRecord) -> None:
-        if record.name == "kafka.net.manager" and isinstance(record.args, tuple):
-            self.error = next((a for a in record.args if isinstance(a, Exception)), self.error)
+        match record.args:
+            case (_, KafkaTimeoutError() | RequestTimedOutError()):
+                pass  # The last attempt is cut short, and says nothing new.
+            case (KafkaConnection() as connection, Exception() as error):
+                self.error = error
+                self.greeted = connection.broker_version_data is not None
 
 
 last_cause = _LastCause()
@@ -36,5 +43,7 @@ def translated(doing: str) -> Iterator[None]:
     except TermsieveError:
         raise
     except Exception as error:  # Codecs and sockets raise their own types through the library.
-        code = error.errno if isinstance(error, BrokerResponseError) else None
-        raise failure(doing, code, type(error).__name__) from error
+        # A broker's error may come wrapped in another, with only its text to show for it.
+        found = re.search(r"\[Error (\d+)\] (\w+)", str(error))
+        code, cause = (int(found[1]), found[2]) if found else (None, type(error).__name__)
+        raise failure(doing, code, cause) from error

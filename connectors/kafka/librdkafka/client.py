@@ -1,5 +1,6 @@
 """Configures and connects confluent-kafka's three clients."""
 
+import logging
 import time
 from typing import Any
 
@@ -96,7 +97,8 @@ class Librdkafka:
         options = {
             "bootstrap.servers": ",".join(self._settings.servers),
             "client.id": "termsieve",
-            "log_level": 0,  # It would write to standard error in a format of its own.
+            "logger": logging.getLogger("librdkafka"),  # Or it would write to standard error.
+            "log_level": 2,  # Lines queue until the next poll, so ask for only the gravest.
             "socket.nagle.disable": True,
             "reconnect.backoff.max.ms": 2000,
             "topic.metadata.refresh.interval.ms": int(client.METADATA_AGE * 1000),

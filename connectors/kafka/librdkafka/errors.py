@@ -19,5 +19,13 @@ def translated(doing: str) -> Iterator[None]:
         yield
     except KafkaException as error:
         raise translate(doing, error.args[0]) from error
+    except SystemError as error:
+        # A fatal error that is raised while delivery reports are served arrives inside these.
+        cause: BaseException | None = error
+        while isinstance(cause, SystemError):
+            cause = cause.__cause__
+        if not isinstance(cause, KafkaException):
+            raise
+        raise translate(doing, cause.args[0]) from error
     except TimeoutError as error:
         raise failure(doing, None, "timed out") from error

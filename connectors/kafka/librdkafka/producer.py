@@ -46,7 +46,7 @@ class Producer:
             self._in_transaction = True
 
     def flush(self, timeout: float) -> bool:
-        with translated("flush the producer"):
+        with translated("write"):
             waiting = self._producer.flush(timeout)
         if self._failures:
             raise self._failures[0]
@@ -74,7 +74,7 @@ class Producer:
         self._in_transaction = False
 
     def close(self) -> None:
-        with suppress(KafkaException):
+        with suppress(TermsieveError), translated("close the producer"):
             self._producer.purge()
             self._producer.flush(0)  # Serves the purged records' reports, which frees them.
         self._producer = None  # The library closes on the last reference.
