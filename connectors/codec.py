@@ -14,7 +14,7 @@ from msgspec import Raw
 
 from termsieve.connectors.fields import Fields
 from termsieve.connectors.paths import Record, find, parse_record
-from termsieve.connectors.rejection import MAX_RECORD_BYTES, Reason, Rejection
+from termsieve.connectors.rejection import MAX_RECORD_BYTES, NOT_UTF8, Reason, Rejection
 from termsieve.connectors.times import parse_time
 
 MODEL_FIELD = "termsieve_model"
@@ -22,6 +22,7 @@ _parse_text = msgspec.json.Decoder(str | list[str] | None).decode
 # A number that is not whole stays as it was typed.
 _parse_value = msgspec.json.Decoder(float_hook=str).decode
 _serialize = msgspec.json.Encoder().encode
+_STRING_OR_NAN = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|NaN')
 _VW_SYNTAX = re.compile(r"""[\s\x00-\x1f|:,'%\\]""")
 
 
@@ -59,20 +60,20 @@ class Codec:
         self._name = "filtered_text" if emit == "text" and fields.keep_text else emit
 
     def decode(self, values: Sequence[bytes]) -> Documents:
-        texts, labels, others = [""] * len(values), [None] * len(values), [b"{}"] * len(values)
-        times: list[float | None] | None = [None] * len(values) if self._fields.time else None
-        documents = Documents(texts, labels, times, others, {})  # type: ignore[arg-type]
+        count = len(values)
+        times: list[float | None] | None = [None] * count if self._fields.time else None
+        documents = Documents([""] * count, [None] * count, times, [b"{}"] * count, {})
         for row, value in enumerate(values):
             try:
                 self._decode(value, row, documents)
             except _RejectedError as error:
                 documents.rejections[row] = error.rejection
-            except UnicodeDecodeError:
-                documents.rejections[row] = Rejection("unreadable", "the record is not UTF-8")
             except RecursionError:
                 documents.rejections[row] = Rejection("oversized", "the record nests too deeply")
-            except msgspec.DecodeError as error:
-                documents.rejections[row] = Rejection("unreadable", f"not a JSON object: {error}")
+            except (UnicodeDecodeError, msgspec.DecodeError) as error:
+                readable = value.decode(errors="ignore").encode() == value
+                unparsed = Rejection("unreadable", f"not a JSON object: {error}")
+                documents.rejections[row] = unparsed if readable else NOT_UTF8
         return documents
 
     def encode(self, documents: Documents, results: Sequence[bytes], version: str) -> list[bytes]:
@@ -91,7 +92,11 @@ class Codec:
     def _decode(self, value: bytes, row: int, into: Documents) -> None:
         if len(value) > MAX_RECORD_BYTES:
             raise _RejectedError("oversized", f"the record is over {MAX_RECORD_BYTES >> 20} MiB")
-        record, fields = parse_record(value), self._fields
+        try:
+            record = parse_record(value)
+        except msgspec.DecodeError:
+            # Python and pandas write a missing value as NaN, which JSON spells null.
+            record = parse_record(_STRING_OR_NAN.sub(lambda match: match[1] or b"null", value))
         text = self._text(record)
         if (self._name in record or MODEL_FIELD in record) and self._emit != "vw":
             name = MODEL_FIELD if MODEL_FIELD in record else self._name
@@ -100,7 +105,7 @@ class Codec:
             )
         others = _serialize(record)
         others.decode()  # Unparsed values have not been checked for UTF-8 yet.
-        label = record.get(fields.label) or find(record, fields.label)
+        label = find(record, self._fields.label)
         if into.times is not None:
             into.times[row] = self._time(record)
         into.texts[row], into.labels[row], into.others[row] = text, label and _value(label), others

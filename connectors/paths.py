@@ -9,7 +9,8 @@ parse_record = msgspec.json.Decoder(Record).decode
 
 def find(record: Record, path: str, remove: bool = False) -> Raw | None:
     """The value at a path: a key with the dots in it, or else nested objects."""
-    if (key := _key(record, path)) is not None:
+    key = path if path in record else _key(record, path)
+    if key is not None:
         return record.pop(key) if remove else record[key]
     head, dot, rest = path.partition(".")
     if not dot or (key := _key(record, head)) is None or memoryview(record[key])[0] != ord("{"):

@@ -10,3 +10,6 @@ MAX_RECORD_BYTES = 16 * 2**20
 class Rejection(NamedTuple):
     reason: Reason
     detail: str  # Logged, so it names settings and limits but never quotes the document.
+
+
+NOT_UTF8 = Rejection("unreadable", "the record is not UTF-8; in a file, check files.encoding")

@@ -49,7 +49,10 @@ def load_config(path: Path | None = None, overrides: Sequence[str] = ()) -> Conf
         name, equals, text = (part.strip() for part in override.partition("="))
         if not equals or not name:
             raise ConfigError("--set takes KEY=VALUE, such as window.documents=20000")
-        if text[:1] in ("", "[", "{", '"', "'") or text in ("null", "~"):
+        if text == "null" and name in keys(Config):
+            values = {k: v for k, v in values.items() if not f"{k}.".startswith(f"{name}.")}
+            continue
+        if text[:1] in ("", "[", "{", '"', "'"):
             node = _parse(text, f"--set {name}")
         else:
             node = yaml.ScalarNode("", text)
@@ -91,7 +94,8 @@ def _entries(name: str, node: yaml.Node | None) -> Iterator[tuple[str, object]]:
         for child, value in node.value:
             yield from _entries(f"{name}.{child.value}".removeprefix("."), value)
     elif node is None or node.tag == _NULL:
-        if name and not (key and (key.is_section or key.is_mapping)):
+        # An empty section is its defaults, if it has any.
+        if name and not (key and (key.is_mapping or (key.is_section and key.default))):
             yield name, None
     elif not name:
         raise ConfigError("the configuration must be `key: value` lines")

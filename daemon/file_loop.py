@@ -48,7 +48,7 @@ class FileLoop:
             if runtime.stopping.is_set() and reader.size is not None:
                 raise TermsieveError(f"stopped before the end of {reader.name}")
             if self.rejected and not self.emitted and not dead:
-                raise InputError(f"none of the {self.rejected} records of {reader.name} is usable")
+                raise InputError(f"every record of {reader.name} was rejected")
 
     def _step(self, name: str, chunk: Chunk, out: BinaryIO, dead: BinaryIO | None) -> None:
         documents = self._filter.decode(chunk.values)

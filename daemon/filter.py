@@ -79,7 +79,7 @@ class Filter:
         if (count := self._refusals.total()) >= PATIENCE:
             (likely, _), *_ = self._refusals.most_common(1)
             setting = "kafka.value" if self._config.kafka else "files.format"
-            hint = f"; check {setting}" if likely.reason == "unreadable" else ""
+            hint = f"; check {setting}" if likely.detail.startswith("not a JSON") else ""
             raise ConfigError(
                 f"all of the first {count} records were rejected: {likely.detail}{hint}"
             )

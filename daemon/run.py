@@ -93,4 +93,4 @@ def _run_on_files(options: Options, runtime: Runtime) -> None:
     elif loop.emitted and not snapshot:
         log.warning("every record passed unfiltered: %s", obstacle or "too few to learn from")
     if loop.rejected and not options.dead_letters:
-        raise InputError(f"{loop.rejected} records were rejected; --dead-letters would keep them")
+        raise InputError(f"records rejected: {loop.rejected}; --dead-letters would keep them")

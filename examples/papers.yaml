@@ -2,7 +2,7 @@
 #
 #   termsieve run --config examples/papers.yaml --set kafka.brokers=HOST:PORT
 #
-# Without the kafka section, the same settings run on files.
+# With --set kafka=null, the same settings run on files.
 kafka:
   brokers: 127.0.0.1:9092
   input: documents

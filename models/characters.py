@@ -35,8 +35,9 @@ _STRAY_JOINER = regex.compile(rf"{ZWJ}(?![\p{{Extended_Pictographic}}\p{{Sc}}])"
 _COMPOSES = regex.compile(r"\p{NFC_Quick_Check=Maybe}")
 # Unicode counts these as letters, or folds them into letters; a reader sees punctuation.
 _PUNCTUATION = regex.compile("[ʼ™℠]")
-# The dot that folding leaves on İ, and the Thai and Lao vowels that NFKC takes apart.
-_REPAIRS = {"i\u0307": "i", "\u0e4d\u0e32": "\u0e33", "\u0ecd\u0eb2": "\u0eb3"}
+_DOT_ON_I = regex.compile(r"\u0307(?<=i\p{M}{1,4})")  # What folding leaves of İ.
+# The Thai and Lao vowels that NFKD takes apart.
+_REPAIRS = {"\u0e4d\u0e32": "\u0e33", "\u0ecd\u0eb2": "\u0eb3"}
 
 
 def fold(text: str) -> str:
@@ -46,7 +47,7 @@ def fold(text: str) -> str:
     text = _STRAY_JOINER.sub("", _PUNCTUATION.sub(" ", _INVISIBLE.sub("", text)))
     for apart, together in _REPAIRS.items():
         text = text.replace(apart, together)
-    return unicodedata.normalize("NFC", text)
+    return unicodedata.normalize("NFC", _DOT_ON_I.sub("", text))
 
 
 def kind_of(folded: str) -> int:
@@ -75,12 +76,13 @@ def _entry(character: str) -> int:
     fits = len(data) <= min(6, 2 * len(character.encode()))
     if not fits or (len(folded) > 1 and kinds != {LETTER}):
         return SEPARATOR << KIND_SHIFT | CONTEXTUAL
-    repaired = folded[-1] in "\u0e4d\u0ecd"
+    # These begin a repair, or hold the Greek mark that folds into a letter.
+    unsettled = folded in "\u0e4d\u0ecd" or "\u0345" in unicodedata.normalize("NFD", character)
     return (
         int.from_bytes(data, "little")
         | len(data) << LENGTH_SHIFT
         | kinds.pop() << KIND_SHIFT
-        | (CONTEXTUAL if repaired or _COMPOSES.match(folded) else 0)
+        | (CONTEXTUAL if unsettled or _COMPOSES.match(folded) else 0)
         | unicodedata.combining(folded[0]) << ORDER_SHIFT
     )
 

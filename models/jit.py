@@ -48,6 +48,6 @@ def grown(array: Array, size: int) -> Array:
     """The array itself, or a longer copy with room for `size` items."""
     if size <= len(array):
         return array
-    longer = np.empty(size + size // 2, array.dtype)
+    longer = np.zeros(size + size // 2, array.dtype)
     longer[: len(array)] = array
     return longer

@@ -28,6 +28,6 @@ def class_of(label: object) -> str | None:
 def _class_of_text(label: str) -> str | None:
     name = " ".join(fold(label.encode(errors="replace").decode()).split())
     if _NUMBER.fullmatch(name):
-        number = f"{Decimal(name):f}"
+        number = f"{Decimal(name):zf}"
         name = number.rstrip("0").rstrip(".") if "." in number else number
     return name or None

@@ -38,7 +38,7 @@ class Window:
         self._turn = 0
         self._documents, self._size = np.empty(0, DOCUMENT), 0
         self._tokens, self._length = np.empty(0, np.uint32), 0
-        self._recent_times = np.empty(0)
+        self._recent_times = np.full(CLOCK_DOCUMENTS, np.nan)
 
     def __len__(self) -> int:
         return self._size
@@ -62,7 +62,7 @@ class Window:
     @property
     def now(self) -> float:
         """The stream's event time; NaN if it has none."""
-        return float(np.median(self._recent_times)) if len(self._recent_times) else np.nan
+        return float(_medians(self._recent_times)[0])
 
     def add(
         self,
@@ -112,15 +112,11 @@ class Window:
     def _timed(self, times: Array) -> Array:
         """Times to expire by: the stream's where there is none, and never far ahead of it."""
         age, dated = self.settings.age, ~np.isnan(times)
-        history = np.r_[self._recent_times, times[dated]]
-        if not age or not len(history):
-            self._recent_times = history[-CLOCK_DOCUMENTS:]
-            return times
-        if not len(self._recent_times):
-            history = np.r_[np.full(CLOCK_DOCUMENTS, history[0]), history]
+        history = np.concatenate([self._recent_times, times[dated]])
         self._recent_times = history[-CLOCK_DOCUMENTS:]
-        history = np.pad(history, (CLOCK_DOCUMENTS + dated.sum() - len(history), 0), "edge")
-        clock = np.median(sliding_window_view(history, CLOCK_DOCUMENTS), axis=1)[np.cumsum(dated)]
+        if not age:
+            return times
+        clock = _medians(history)[np.cumsum(dated)]
         self.untimely += int((abs(times - clock) > age).sum())
         expiry: Array = np.where(dated, np.minimum(times, clock + age), clock)
         return expiry
@@ -149,6 +145,13 @@ class Window:
         self.classes = {names[old]: new for new, old in enumerate(present.tolist())}
         self._size, self._length = len(kept), int(lengths.sum())
         self._documents[: self._size] = kept
+
+
+def _medians(times: Array) -> Array:
+    """The lower median of each run of CLOCK_DOCUMENTS, without the NaNs that begin a stream."""
+    runs = np.sort(sliding_window_view(times, CLOCK_DOCUMENTS))
+    middles: Array = runs[np.arange(len(runs)), ((runs == runs).sum(axis=1) - 1) // 2]
+    return middles
 
 
 @kernel
