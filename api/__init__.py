@@ -5,15 +5,25 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from termsieve.errors import TermsieveError
+    from termsieve.models.estimators.cosine import CosineClassifier
     from termsieve.models.estimators.sieve import Sieve
     from termsieve.models.estimators.vectorizer import SieveVectorizer
     from termsieve.models.snapshot import Snapshot
     from termsieve.storage import load, save
 
-__all__ = ["Sieve", "SieveVectorizer", "Snapshot", "TermsieveError", "load", "save"]
+__all__ = [
+    "CosineClassifier",
+    "Sieve",
+    "SieveVectorizer",
+    "Snapshot",
+    "TermsieveError",
+    "load",
+    "save",
+]
 
 # Imported on first use, since river, scikit-learn and numba each take up to a second.
 _HOMES = {
+    "CosineClassifier": "models.estimators.cosine",
     "Sieve": "models.estimators.sieve",
     "SieveVectorizer": "models.estimators.vectorizer",
     "Snapshot": "models.snapshot",

@@ -1,6 +1,7 @@
 """Snapshots on disk, and writing any file whole or not at all."""
 
 import os
+import re
 import secrets
 import stat
 from collections.abc import Iterator
@@ -12,6 +13,9 @@ from termsieve.errors import SnapshotError, TermsieveError
 
 if TYPE_CHECKING:
     from termsieve.models.snapshot import Snapshot
+
+# These may lead to a file that the shell has opened, such as a log, which is not ours to replace.
+_OPEN_STREAM = re.compile(r"/dev/std(out|err)|/(dev|proc/\w+)/fd/\d+")
 
 
 def load(path: str | os.PathLike[str]) -> "Snapshot":
@@ -58,8 +62,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     """
     with explained(path):
         existing = path.stat() if path.exists() else None
-        if existing and not stat.S_ISREG(existing.st_mode):
-            with path.open("wb") as file:
+        if existing and (not stat.S_ISREG(existing.st_mode) or _OPEN_STREAM.fullmatch(str(path))):
+            with path.open("ab") as file:
                 yield file
             return
         target = Path(os.path.realpath(path))

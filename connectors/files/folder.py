@@ -90,7 +90,7 @@ def _interleaved(root: Path) -> list[tuple[str | None, str, int]]:
 
 def _files(folder: str) -> Iterator[os.DirEntry[str]]:
     for entry in _visible(folder):
-        if entry.is_dir(follow_symlinks=False):
+        if entry.is_dir():
             yield from _files(entry.path)
         elif entry.is_file():
             yield entry

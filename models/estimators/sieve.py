@@ -7,9 +7,11 @@ from river import base
 from river.utils import dataframe
 
 from termsieve.models.estimators.columns import feature_matrix
-from termsieve.models.estimators.parameters import Document, Parameters, labels_for
+from termsieve.models.estimators.inputs import Document, is_frame, labels_for, text_of, texts_of
+from termsieve.models.estimators.parameters import Parameters
 from termsieve.models.estimators.stream import Stream
 from termsieve.models.kernel import features
+from termsieve.models.learner import Learner
 from termsieve.models.snapshot import Snapshot
 
 
@@ -29,29 +31,35 @@ class Sieve(Parameters, base.MiniBatchSupervisedTransformer):
 
     @cached_property
     def _stream(self) -> Stream:
-        return Stream(self._settings(), self._pinned())
+        return Stream(Learner(self._settings()), self._pinned())
 
     @property
     def snapshot(self) -> Snapshot:
         """The model that transforms now."""
         return self._stream.snapshot
 
+    def _more_tags(self) -> set[str]:
+        return {base.tags.TEXT_INPUT}
+
     def refresh_now(self) -> Snapshot:
         """Recompute the model from every document learnt so far, as before saving it."""
         return self._stream.refresh()
 
     def learn_one(self, x: Document, y: object = None) -> None:
-        self._stream.learn_one(x if type(x) is str else self._text(x), y)
+        self._stream.learn_one(text_of(x, self.on), y)
 
     def transform_one(self, x: Document) -> dict[Any, float]:
-        return features(self._stream.snapshot.table, [x if type(x) is str else self._text(x)])[0]
+        return features(self._stream.snapshot.table, [text_of(x, self.on)])[0]
 
     def learn_many(self, X: Any, y: Any = None) -> None:
-        texts = self._texts(X)
+        texts = texts_of(X, self.on)
         self._stream.learn_many(texts, labels_for(texts, y))
 
     def transform_many(self, X: Any) -> Any:
         """A series or a data frame to a frame of the same library, sparse if that is pandas."""
-        like = dataframe.into_frame(X) if hasattr(type(X), "columns") else dataframe.into_series(X)
-        matrix, terms = feature_matrix(self.snapshot, self._texts(X))
-        return dataframe.sparse_to_native_frame(matrix, columns=terms.tolist(), like=like)
+        like = dataframe.into_frame(X) if is_frame(X) else dataframe.into_series(X)
+        matrix, terms = feature_matrix(self.snapshot, texts_of(X, self.on))
+        # river's classifiers fail on a frame with no columns, as when every term is stopped.
+        columns = terms.tolist() or [""]
+        matrix.resize(matrix.shape[0], len(columns))
+        return dataframe.sparse_to_native_frame(matrix, columns=columns, like=like)

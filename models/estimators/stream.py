@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from termsieve.models.learner import REASONS, Learner
-from termsieve.models.settings import ModelSettings
+from termsieve.models.learner import Learner
 from termsieve.models.snapshot import Snapshot
+
+_LONG = 1000  # Characters.
 
 
 class Stream:
@@ -13,8 +14,8 @@ class Stream:
     With a pinned snapshot it learns nothing.
     """
 
-    def __init__(self, settings: ModelSettings, pinned: Snapshot | None = None) -> None:
-        self.learner = Learner(settings)
+    def __init__(self, learner: Learner, pinned: Snapshot | None = None) -> None:
+        self.learner, settings = learner, learner.settings
         lists = settings.stoplist.always_keep, settings.stoplist.always_stop
         self.snapshot = pinned or Snapshot.warming(settings.tokenizer).overridden(*lists)
         self._pinned = pinned is not None
@@ -27,9 +28,9 @@ class Stream:
         self._texts.append(text)
         self._labels.append(label)
         if len(text) > self._longest:
-            # The room if every document were labelled and twice this long, which is seldom wrong.
-            self._longest, most = 2 * len(text), self.learner.drift.room
-            self._room = self.learner.room([text * 2] * most, ["labelled"] * most)
+            # The room if every document were labelled and rather long is never too much.
+            self._longest, most = max(2 * len(text), _LONG), self.learner.drift.room
+            self._room = self.learner.room([" " * self._longest] * most, ["labelled"] * most)
         if len(self._texts) >= self._room:
             self.learn_many([], [])
 
@@ -50,12 +51,11 @@ class Stream:
         if self._pinned:
             return
         if not (snapshot := self.learner.fit(texts, labels)):
-            reason = REASONS[str(self.learner.reason)].replace("check fields.label", "pass y")
+            reason = str(self.learner.obstacle).replace("check fields.label", "pass y")
             raise ValueError(f"cannot fit: {reason}")
         self.snapshot = snapshot
 
     def refresh(self) -> Snapshot:
         self.learn_many([], [])
-        if self.learner.pending:
-            self.snapshot = self.learner.refresh() or self.snapshot
+        self.snapshot = self.learner.refresh(retrain=True) or self.snapshot
         return self.snapshot

@@ -12,10 +12,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from termsieve.errors import ConfigError
 from termsieve.models.estimators.columns import Columns, feature_matrix
-from termsieve.models.estimators.parameters import Document, Parameters, labels_for
+from termsieve.models.estimators.inputs import Document, labels_for, texts_of
+from termsieve.models.estimators.parameters import Parameters
 from termsieve.models.estimators.stream import Stream
 from termsieve.models.index import index_of, rows_of
 from termsieve.models.jit import Array
+from termsieve.models.learner import Learner
 from termsieve.models.settings import WindowSettings
 from termsieve.models.snapshot import Snapshot
 from termsieve.models.terms import Terms
@@ -78,10 +80,10 @@ class SieveVectorizer(Parameters, TransformerMixin, BaseEstimator, auto_wrap_out
 
     def fit_transform(self, X: Iterable[Document], y: Iterable[object] | None = None) -> csr_matrix:
         """The same as `fit` and then `transform`. Cross-fitting served classifiers worse."""
-        texts = self._texts(X)
+        texts = texts_of(X, self.on)
         whole = max(WindowSettings().documents, len(texts))
         settings = self._settings(window=whole if self.window is None else self.window)
-        stream = Stream(settings, self._pinned())
+        stream = Stream(Learner(settings), self._pinned())
         stream.fit(texts, labels_for(texts, y))
         matrix, terms = feature_matrix(stream.snapshot, texts)
         kept = _kept(stream.snapshot)
@@ -100,10 +102,10 @@ class SieveVectorizer(Parameters, TransformerMixin, BaseEstimator, auto_wrap_out
         self, X: Iterable[Document], y: Iterable[object] | None = None
     ) -> csr_matrix:
         """The batch's features under the model that has not seen it, and then `partial_fit`."""
-        texts = self._texts(X)
+        texts = texts_of(X, self.on)
         labels = labels_for(texts, y)
         if not hasattr(self, "stream_"):
-            self.stream_ = Stream(self._settings(), self._pinned())
+            self.stream_ = Stream(Learner(self._settings()), self._pinned())
             self.columns_ = Columns(self._width(STREAM_COLUMNS))
             self._admit(_kept(self.snapshot))
         earlier = self.snapshot
@@ -115,7 +117,7 @@ class SieveVectorizer(Parameters, TransformerMixin, BaseEstimator, auto_wrap_out
         return self.columns_.arrange(matrix, terms)
 
     def transform(self, X: Iterable[Document]) -> csr_matrix:
-        matrix, terms = feature_matrix(self.snapshot, self._texts(X))
+        matrix, terms = feature_matrix(self.snapshot, texts_of(X, self.on))
         return self.columns_.arrange(matrix, terms)
 
     def get_feature_names_out(self, input_features: object = None) -> Array:

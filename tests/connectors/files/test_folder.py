@@ -53,6 +53,16 @@ def test_a_bad_file_costs_only_itself(tmp_path):
     assert "a/1 is not valid utf-8; set files.encoding" in rejection.detail
 
 
+def test_links_are_followed_and_a_loop_is_refused(tmp_path):
+    elsewhere = save(tmp_path, "elsewhere/1", "a").parent
+    (folder := tmp_path / "corpus/pos").mkdir(parents=True)
+    (folder / "more").symlink_to(elsewhere)
+    assert read(folder.parent) == [{"id": "pos/more/1", "label": "pos", "text": "a"}]
+    (folder / "loop").symlink_to(folder)
+    with pytest.raises(InputError, match="symbolic links"):
+        read(folder.parent)
+
+
 def test_an_empty_folder_is_refused(tmp_path):
     with pytest.raises(InputError, match="no documents"):
         read(tmp_path)

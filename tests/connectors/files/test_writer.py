@@ -60,6 +60,13 @@ def test_a_named_pipe_is_written_through(tmp_path):
     assert path.is_fifo()
 
 
+def test_a_file_that_the_shell_opened_is_not_replaced(tmp_path):
+    log = save(tmp_path, "log", "earlier ")
+    with log.open("a") as file:
+        write(Path(f"/dev/fd/{file.fileno()}"))
+    assert log.read_text() == "earlier new"
+
+
 @pytest.mark.parametrize("path", [None, Path("-")])
 def test_standard_output(capsysbinary, path):
     write(path)
