@@ -19,8 +19,7 @@ log = logging.getLogger(__name__)
 
 
 class WatchedLearner(Learner):
-    def __init__(self, source: Runtime | Config) -> None:
-        runtime = source if isinstance(source, Runtime) else Runtime(lambda: source)
+    def __init__(self, runtime: Runtime) -> None:
         self._runtime, self._config = runtime, runtime.config
         super().__init__(_for_learning(self._config))
         # A run on files refreshes many times a second, and reports its outcome at the end.

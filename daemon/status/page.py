@@ -15,7 +15,8 @@ from termsieve.daemon.status.throughput import Throughput, reading
 from termsieve.models.settings import StoplistSettings, TokenizerSettings
 from termsieve.models.snapshot import Snapshot
 
-CLASSES, TERMS_A_CLASS, CHANGED_TERMS = 12, 12, 24
+CLASSES, CHANGED_TERMS = 10, 24
+TOP_TERMS = 72  # Shared among the classes, so that their card is as tall as the plane's.
 LONGEST_TRIAL = 2000  # Characters.
 
 
@@ -95,11 +96,12 @@ def _applied(
 
 @lru_cache(maxsize=1)
 def _model(snapshot: Snapshot, earlier: Snapshot | None) -> str:
+    shown = min(len(snapshot.origin.classes), CLASSES) or 1
     return _render(
         "model",
         model=snapshot,
         kept=int((snapshot.weights > 0).sum()),
-        categories=explain.categories(snapshot, CLASSES, TERMS_A_CLASS),
+        categories=sorted(explain.categories(snapshot, shown, TOP_TERMS // shown)),
         plane=plane(snapshot),
         earlier=earlier,
         changes=explain.changes(snapshot, earlier, CHANGED_TERMS) if earlier else [],
