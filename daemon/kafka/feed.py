@@ -19,7 +19,6 @@ class Feed:
     def __init__(self, client: Client, settings: KafkaSettings, stopping: threading.Event) -> None:
         self.latest: Publication | None = None
         self.model: Model | None = None
-        self.position = -1  # On the model topic. It moves with any sign of life from a learner.
         self.caught_up = threading.Event()
         self._client = client
         self._settings = settings
@@ -35,7 +34,6 @@ class Feed:
             self._adopt(reader.catch_up())
             self.caught_up.set()
             while not self._stopping.is_set():
-                self.position = reader.position
                 self._adopt(reader.poll(0.5))
 
     def _adopt(self, publications: Iterable[Publication]) -> None:

@@ -38,7 +38,7 @@ class FilterLoop:
         self._settings = settings
         self._feed = feed
         self._lag = lag
-        self._brake = Brake(feed, settings.model_wait)
+        self._brake = Brake(settings.model_wait if feed else None)
         self._first_run = True  # Until the group is seen to have committed before we came.
         self._has_committed = False
         self._positions: Offsets = {}  # Of the partitions that we own; all before is committed.
@@ -93,7 +93,9 @@ class FilterLoop:
 
     def _steer(self) -> bool:
         """Read the partitions that the brake leaves open, and say whether it holds any back."""
-        free = self._brake.open(self._positions)
+        if self._feed:
+            self._brake.hear(self._feed.latest)
+        free = self._brake.open(self._positions, time.monotonic())
         if free.keys() != self._reading and self._positions:
             self._consumer.read_from(free)
             self._reading = set(free)

@@ -40,21 +40,3 @@ def next_limits(committed: Offsets, read: Offsets, *, with_model: bool) -> dict[
         str(partition): offset + max(quota(len(committed)), growth * read[partition])
         for partition, offset in committed.items()
     }
-
-
-class Patience:
-    """Bounds a filter's wait for a learner that says nothing."""
-
-    def __init__(self, seconds: float) -> None:
-        self.exhausted = False
-        self._seconds = seconds
-        self._news: object = None
-        self._deadline: float | None = None
-
-    def update(self, *, waiting: bool, news: object, now: float) -> None:
-        """Any change in `news` is a sign of life, and earns the learner the full time again."""
-        if news != self._news or not (waiting or self.exhausted):
-            self._news, self._deadline, self.exhausted = news, None, False
-        if waiting:
-            self._deadline = self._deadline or now + self._seconds
-            self.exhausted = now >= self._deadline

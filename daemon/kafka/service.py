@@ -1,5 +1,6 @@
 """`termsieve run` on Kafka: checks the cluster, then keeps each loop of the role going."""
 
+import gc
 import logging
 import threading
 import time
@@ -31,6 +32,8 @@ def serve(runtime: Runtime) -> None:
     with closing(client.admin()) as admin:
         prepare(admin, settings, models=not runtime.pinned, dead_letters=runtime.role != "learn")
 
+    # A batch is tens of thousands of short-lived tuples, which are not worth searching for cycles.
+    gc.set_threshold(100_000)
     loops: dict[str, Loop] = {}  # The first is the main one, which liveness follows.
     if runtime.role != "learn":
         feed = None if runtime.pinned else Feed(client, settings, stopping)

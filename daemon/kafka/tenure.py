@@ -55,7 +55,8 @@ class Tenure:
         self._intake = Intake(
             client, Rows(config, config.kafka).of, plan.starts, dict(plan.recount)
         )
-        self._look_at = self._idle_at = self._pending_since = time.monotonic()
+        self._look_at = self._idle_at = time.monotonic()
+        self._stale_since = math.inf  # When the window first got what no refresh has seen.
         self._look_every = _LOOK_BUSY
 
     def step(self) -> bool:
@@ -87,15 +88,14 @@ class Tenure:
                 self._learner.slide()
             return
         self._rebuilding, self._idle_at = False, time.monotonic()
-        if len(self._learner.window):
-            self._refresh()
+        self._refresh()
 
     def _follow(self) -> None:
         learner, progress, now = self._learner, self._progress, time.monotonic()
         rows = self._intake.take(progress.allowed, progress.pending(), self._slack())
         self._learn(rows or [])
         interval = self._runtime.config.refresh.interval or REFRESH_SECONDS
-        if learner.due or (learner.pending and now - self._pending_since >= interval):
+        if learner.due or now - self._stale_since >= interval:
             self._refresh()
         if (rows is None or self._warm) and self._announcer.filters_wait():
             self._refresh(awaited=True)
@@ -110,12 +110,14 @@ class Tenure:
 
         A first model then gets every partition's class, however far apart their times are.
         """
-        return 0 if self._warm else (self._window.age or math.inf) / 2
+        coming = sum(self._progress.allowed.values()) - sum(self._plan.starts.values())
+        if self._warm or coming > self._window.documents:
+            return 0
+        return (self._window.age or math.inf) / 2
 
     def _learn(self, rows: list[Row]) -> None:
         if rows:
-            if not self._learner.pending:
-                self._pending_since = time.monotonic()
+            self._stale_since = min(self._stale_since, time.monotonic())
             texts, labels, times, sources, offsets = zip(*rows, strict=True)
             self._learner.learn(texts, labels, times, Positions(sources, offsets))
 
@@ -124,8 +126,9 @@ class Tenure:
         learner, snapshot = self._learner, None
         if learner.window.arrived < min(self._plan.owed, self._window.documents):
             learner.slide()
-        elif learner.pending or learner.reconfigured:
+        elif self._stale_since < math.inf or learner.reconfigured:
             snapshot = learner.refresh()
+        self._stale_since = math.inf
         if not snapshot and not awaited:
             return
         reached = self._intake.reached(self._progress.allowed)

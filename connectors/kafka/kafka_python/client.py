@@ -1,10 +1,12 @@
 """Configures and connects kafka-python's three clients."""
 
+from contextlib import ExitStack, closing
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
 from kafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
 from kafka.errors import KafkaConfigurationError, KafkaError
+from kafka.net.compat import KafkaNetClient
 
 from termsieve.connectors.kafka import client
 from termsieve.connectors.kafka.failures import no_connection
@@ -78,15 +80,23 @@ class KafkaPython:
     def _connect(self, kind: Any, options: dict[str, Any]) -> Any:
         options = self._common() | options
         last_cause.error, last_cause.greeted = None, False
-        try:
-            return kind(**options)
-        except (KafkaConfigurationError, TypeError, ValueError) as error:
-            raise ConfigError(f"kafka.consumer or kafka.producer: {error}") from error
-        except KafkaError as error:
-            cause = str(last_cause.error or error)
-            # Only the login follows the greeting, and the library often misses the broker's reply.
-            login = last_cause.greeted and self._settings.security.sasl
-            raise no_connection(self._settings, cause, login=login) from error
+        # A constructor that fails leaves its network thread running, once for every attempt.
+        with ExitStack() as on_failure:
+
+            def network(**configuration: Any) -> Any:
+                return on_failure.enter_context(closing(KafkaNetClient(**configuration)))
+
+            try:
+                connected = kind(**options | {"kafka_client": network})
+            except (KafkaConfigurationError, TypeError, ValueError) as error:
+                raise ConfigError(f"kafka.consumer or kafka.producer: {error}") from error
+            except KafkaError as error:
+                cause = str(last_cause.error or error)
+                # Only the login follows the greeting, and the library often misses the refusal.
+                login = last_cause.greeted and self._settings.security.sasl
+                raise no_connection(self._settings, cause, login=login) from error
+            on_failure.pop_all()
+            return connected
 
     def _common(self) -> dict[str, Any]:
         security = self._settings.security

@@ -1,5 +1,6 @@
 """`Consumer` on librdkafka."""
 
+import threading
 from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
@@ -24,6 +25,7 @@ class Consumer:
         self.joining = bool(reading.topics)
         self.group = reading.group
         self.native = consumer
+        self._in_use = threading.Lock()  # Closing must not free what a late commit still uses.
         self._topics = list(reading.topics)
         # The library's own positions can be stale just after a seek, so we follow its events.
         self._positions: Offsets = {}
@@ -77,15 +79,22 @@ class Consumer:
         return dict(self._positions)
 
     def commit(self, offsets: Offsets) -> None:
+        def attempt() -> Any:
+            with self._in_use:
+                return self.native.commit(offsets=native_offsets(offsets), asynchronous=False)
+
         with translated(f"commit offsets for group {self.group!r}"):
-            request = native_offsets(offsets)
-            for entry in within(lambda: self.native.commit(offsets=request, asynchronous=False)):
+            for entry in within(attempt):
                 if entry.error:
                     raise KafkaException(entry.error)
 
     def close(self) -> None:
+        def attempt() -> None:
+            with self._in_use:
+                self.native.close()
+
         with suppress(KafkaException, TimeoutError):
-            within(self.native.close, 2)
+            within(attempt, 2)
 
 
 def native_offsets(offsets: Offsets) -> list[TopicPartition]:

@@ -1,6 +1,10 @@
+import socket
+import threading
+
 import pytest
 
 from termsieve.connectors.kafka.client import client_for
+from termsieve.connectors.kafka.failures import Unavailable
 from termsieve.connectors.kafka.settings import KafkaSettings, Security
 from termsieve.errors import ConfigError
 
@@ -55,3 +59,15 @@ def test_a_missing_certificate_is_named_before_connecting(tmp_path):
     security = Security(protocol="ssl", ca_file=str(tmp_path / "absent.pem"))
     with pytest.raises(ConfigError, match=r"kafka\.security\.ca_file"):
         client_for(kafka(security=security))
+
+
+@pytest.mark.parametrize("library", ["kafka-python", "librdkafka"])
+def test_a_failed_connection_is_named_and_leaves_no_thread_behind(library, monkeypatch):
+    monkeypatch.setattr("termsieve.connectors.kafka.client.TIMEOUT", 0.2)
+    threads = threading.active_count()
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))  # Bound but not listening: connections are refused.
+        address = f"127.0.0.1:{held.getsockname()[1]}"
+        with pytest.raises(Unavailable, match=f"{address}: check kafka.brokers"):
+            client_for(kafka(brokers=(address,), client=library)).admin()
+    assert threading.active_count() <= threads
