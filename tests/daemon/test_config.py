@@ -43,7 +43,8 @@ def test_set_overrides_any_key(load):
 def test_values_as_people_type_them(load):
     config = load(
         "\ufeffwindow.documents: 20_000\r\nemit: Tokens\r\nrefresh: {interval: 1.5 h}\r\n"
-        "tokenizer: {phrases: Yes}\r\nstoplist: {fraction: 90%, always_stop: [no, on, 007, null]}\r\n"
+        "tokenizer: {phrases: Yes}\r\nstoplist:\r\n"
+        "  {fraction: 90%, always_stop: [no, on, 007, null]}\r\n"
     )
     assert (config.window.documents, config.emit, config.refresh.interval) == (
         20000,
