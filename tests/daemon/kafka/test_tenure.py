@@ -93,9 +93,11 @@ def bounds(published):
 
 
 def test_a_first_model_waits_for_the_quota_of_every_partition():
-    log, published = Log({A: 500, B: 0}), []
+    log, published = Log({A: 0, B: 0}), []
     log.end = {A: 9000, B: 9000}
     learner = elect(log, published)
+    work(learner, 2)
+    log.commit({A: 500, B: 0})
     work(learner)
     assert not published, "more of the one class would go out unfiltered"
     log.commit({A: 500, B: 500})
