@@ -1,5 +1,6 @@
 """The `termsieve` command. Each subcommand imports what it needs, so that `--help` is quick."""
 
+import gc
 import os
 import sys
 from enum import StrEnum
@@ -108,8 +109,12 @@ def export(
 def main() -> None:
     # Idle BLAS threads spin, and how they split a sum changes its last digits.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Batches make many objects and few cycles. By default the collector would walk each batch.
+    gc.set_threshold(50_000)
     try:
         app()
     except TermsieveError as error:
         print(f"termsieve: {error}", file=sys.stderr)
         sys.exit(error.exit_code)
+    finally:
+        gc.freeze()  # Spares the exit a last walk over all of numba.

@@ -1,6 +1,5 @@
 """`termsieve run`: check that the options fit together, and start the right loop."""
 
-import gc
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -36,8 +35,6 @@ def run(options: Options) -> None:
         raise ConfigError(f"--model: {error}") from None
     runtime = Runtime(partial(load_config, options.config, options.overrides), options.role, pinned)
     _check(options, runtime.config)
-    # What is loaded now lives to the end, so the collector need not walk it again and again.
-    gc.freeze()
     with supervised(runtime):
         if runtime.config.kafka:
             _run_on_kafka(options, runtime)
