@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 _CHUNK_BYTES = 512 * 2**10
 _CHUNK_OVERHEAD = 256
-_PUBLISH_SECONDS = 60.0
+_PUBLISH_SECONDS = 20.0
 
 
 class ModelReader:

@@ -26,6 +26,10 @@ class Brake:
         if latest is not self._latest:
             self._latest, self._deadline, self._released = latest, None, False
 
+    def excuse(self) -> None:
+        """Start the wait again: a learner cannot answer while the brokers are away."""
+        self._deadline = None
+
     def limit(self, partition: Partition, position: int) -> int:
         if self._released:
             return pacing.NO_LIMIT

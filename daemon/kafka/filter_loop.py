@@ -59,6 +59,7 @@ class FilterLoop:
             self._consumer = stack.enter_context(closing(consumer))
             checkpointer = Checkpointer(self._client, admin, consumer, settings, self._waiting)
             self._checkpointer = stack.enter_context(closing(checkpointer))
+            self._brake.excuse()
             rebalances = None
             while not runtime.stopping.is_set():
                 runtime.beat()
@@ -95,6 +96,8 @@ class FilterLoop:
         """Read the partitions that the brake leaves open, and say whether it holds any back."""
         if self._feed:
             self._brake.hear(self._feed.latest)
+        if not self._lag.reachable:
+            self._brake.excuse()
         free = self._brake.open(self._positions, time.monotonic())
         if free.keys() != self._reading and self._positions:
             self._consumer.read_from(free)

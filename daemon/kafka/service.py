@@ -86,3 +86,4 @@ def _persist(name: str, loop: Loop, runtime: Runtime, main: bool) -> None:
             lasted = time.monotonic() - began > 2 * TIMEOUT
             delay = _FIRST_RETRY if lasted else min(2 * delay, _SLOWEST_RETRY)
             runtime.stopping.wait(delay)
+            gc.collect()  # kafka-python leaves each refused connection's socket to the collector.

@@ -30,6 +30,14 @@ def test_the_wait_is_bounded_and_only_a_publication_renews_it():
     assert held.open({A: 9000}, now=157)
 
 
+def test_an_outage_does_not_use_up_the_wait():
+    held = brake()
+    assert not held.open({A: 250}, now=100)
+    held.excuse()
+    assert not held.open({A: 250}, now=500)
+    assert held.open({A: 250}, now=530)
+
+
 def test_a_warm_learner_sets_no_limit_unless_the_group_is_rewound():
     held = brake()
     held.hear(Publication({"in:0": 5000}))
