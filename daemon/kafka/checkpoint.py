@@ -1,13 +1,17 @@
 """Writes a batch's output and then its offsets, in the order that loses nothing."""
 
+import time
 from collections.abc import Callable
 
 from termsieve.connectors.kafka.client import Admin, Client, Consumer, Producer
-from termsieve.connectors.kafka.failures import Denied, TooLarge
+from termsieve.connectors.kafka.failures import Denied, TooLarge, Unavailable
 from termsieve.connectors.kafka.outgoing import Outgoing
 from termsieve.connectors.kafka.records import Offsets, Partition
 from termsieve.connectors.kafka.settings import KafkaSettings
 from termsieve.connectors.kafka.topics import Rules, rules_of
+
+# A replica that waits does not poll, and so holds up any rebalance of the whole group.
+CONFIRM_SECONDS = 20.0
 
 
 class Checkpointer:
@@ -65,9 +69,12 @@ class Checkpointer:
             self._producers[partition].commit(self._consumer, {partition: offset})
 
     def _confirm(self, producer: Producer) -> None:
+        deadline = time.monotonic() + CONFIRM_SECONDS
         try:
             while not producer.flush(1.0):
                 self._waiting()
+                if time.monotonic() > deadline:
+                    raise Unavailable("a batch is still unconfirmed, so it will be read again")
         except TooLarge as error:
             if self._read_rules() != self.rules:
                 raise  # The limit has been lowered, and the next attempt will know it.

@@ -16,6 +16,7 @@ from termsieve.daemon.kafka.filter_loop import FilterLoop
 from termsieve.daemon.kafka.lag import Lag
 from termsieve.daemon.kafka.learner_loop import LearnerLoop
 from termsieve.daemon.runtime import Runtime
+from termsieve.models import kernel
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +37,8 @@ def serve(runtime: Runtime) -> None:
     gc.set_threshold(100_000)
     loops: dict[str, Loop] = {}  # The first is the main one, which liveness follows.
     if runtime.role != "learn":
+        with runtime.busy():  # Compile now, or the whole group would wait for it.
+            kernel.apply(runtime.filter.snapshot.table, ["one wörd"], runtime.config.emit)
         feed = None if runtime.pinned else Feed(client, settings, stopping)
         lag = Lag(client, settings, stopping)
         loops = {"filter": FilterLoop(runtime, client, settings, feed, lag).run, "lag": lag.run}

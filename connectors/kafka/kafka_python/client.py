@@ -1,11 +1,12 @@
 """Configures and connects kafka-python's three clients."""
 
+import time
 from contextlib import ExitStack, closing
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
 from kafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
-from kafka.errors import KafkaConfigurationError, KafkaError
+from kafka.errors import KafkaConfigurationError, KafkaConnectionError, KafkaError
 from kafka.net.compat import KafkaNetClient
 
 from termsieve.connectors.kafka import client
@@ -16,6 +17,16 @@ from termsieve.connectors.kafka.kafka_python.errors import last_cause
 from termsieve.connectors.kafka.kafka_python.producer import NullKeys, Producer, QuickPartitioner
 from termsieve.connectors.kafka.settings import KafkaSettings
 from termsieve.errors import ConfigError
+
+
+class _Network(KafkaNetClient):  # type: ignore[misc]
+    def await_ready(self, node_id: Any, timeout_ms: float = 30_000) -> bool:
+        """The producer retries a transaction's request on False, but loses it on an exception."""
+        try:
+            return bool(super().await_ready(node_id, timeout_ms))
+        except KafkaConnectionError:
+            time.sleep(0.05)  # It retries at once.
+            return False
 
 
 class KafkaPython:
@@ -84,7 +95,7 @@ class KafkaPython:
         with ExitStack() as on_failure:
 
             def network(**configuration: Any) -> Any:
-                return on_failure.enter_context(closing(KafkaNetClient(**configuration)))
+                return on_failure.enter_context(closing(_Network(**configuration)))
 
             try:
                 connected = kind(**options | {"kafka_client": network})

@@ -82,8 +82,6 @@ class Librdkafka:
         options["batch.size"] = min(int(options["batch.size"]), smallest)
         if transactional_id:
             options["transactional.id"] = transactional_id
-        else:
-            options.setdefault("message.timeout.ms", 120_000)
         return Producer(self._make(confluent_kafka.Producer, options), transactional_id)
 
     def _make(self, kind: Any, options: dict[str, Any]) -> Any:

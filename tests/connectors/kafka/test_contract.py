@@ -1,13 +1,17 @@
 """What `client.py` promises, on both libraries, against a real broker."""
 
+import signal
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
-from termsieve.connectors.kafka.client import Reading
+from termsieve.connectors.kafka.client import Reading, client_for
 from termsieve.connectors.kafka.failures import TooLarge, Unavailable
 from termsieve.connectors.kafka.records import Partition, Records
-from tests.support.kafka_topics import Record
+from termsieve.connectors.kafka.settings import KafkaSettings
+from tests.support.broker import Cluster
+from tests.support.kafka_topics import Record, Topics
 from tests.support.waiting import wait_until
 
 LIMIT = 1_000_000
@@ -193,3 +197,17 @@ def test_a_transaction_carries_offsets_and_its_successor_fences_it(
     successor.commit(consumer, {first: 9})
     wait_until(lambda: admin.committed(topic, [first]) == {first: 9}, "an empty transaction")
     assert [record.value for record in topics.read(topic)] == [b"kept"]
+
+
+def test_a_transactional_producer_outlives_a_restart_of_its_coordinator(installed_kafka):
+    """On kafka-python, which would lose the request that adds a partition to the transaction."""
+    with Cluster() as cluster:
+        Topics(cluster.address).create("out")
+        client = client_for(KafkaSettings(brokers=(cluster.address,), input=("in",), output="out"))
+        with closing(client.producer(LIMIT, LIMIT, "id")) as producer:
+            producer._producer.partitions_for("out")  # As after any earlier write.
+            cluster.stop(0, signal.SIGTERM)
+            producer.send("out", plain([b"x"]))
+            assert not producer.flush(1)
+            cluster.start(0)
+            assert producer.flush(30)
