@@ -131,7 +131,7 @@ def client_for(settings: KafkaSettings) -> Client:
         from termsieve.connectors.kafka.librdkafka.client import Librdkafka
     except ModuleNotFoundError as error:
         raise ConfigError(
-            "kafka.client is librdkafka, which needs: pip install 'termsieve[librdkafka]'"
+            "kafka.client is librdkafka, which needs: pip install confluent-kafka"
         ) from error
     return Librdkafka(settings)
 
