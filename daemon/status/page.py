@@ -110,7 +110,8 @@ def _model(snapshot: Snapshot, earlier: Snapshot | None) -> str:
 
 def _curve(rates: list[float]) -> str:
     """SVG points in a box of 100 by 20."""
-    top, last = max(rates, default=0) or 1, max(len(rates) - 1, 1)
+    rates = rates if len(rates) > 1 else 2 * (rates or [0])
+    top, last = max(rates) or 1, len(rates) - 1
     return " ".join(f"{100 * i / last:.1f},{20 - 19 * r / top:.1f}" for i, r in enumerate(rates))
 
 

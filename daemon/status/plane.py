@@ -39,7 +39,7 @@ def plane(snapshot: Snapshot) -> Plane | None:
     placed = np.flatnonzero(rows["category"] >= 0)
     if not len(placed) or len(snapshot.origin.classes) < 2:
         return None
-    placed = placed[np.argsort(-rows["x"][placed], kind="stable")]
+    placed = placed[np.argsort(rows["documents"][placed], kind="stable")[::-1]]
     if len(placed) > POINTS:
         # Spaced geometrically by rank: all of the common terms, and ever fewer of the rare.
         placed = placed[np.unique(np.geomspace(1, len(placed), 2 * POINTS).astype(int)) - 1]

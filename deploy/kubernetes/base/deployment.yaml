@@ -34,7 +34,7 @@ spec:
             - {name: metrics, containerPort: 9731}
           # See docs/deploy.md for the measurements. Any replica may be elected learner.
           resources:
-            requests: {cpu: 500m, memory: 768Mi}
+            requests: {cpu: 250m, memory: 768Mi}
             limits: {memory: 1536Mi}
           startupProbe:
             httpGet: {path: /healthz, port: metrics}

@@ -15,5 +15,5 @@ patches:
       - op: replace
         path: /spec/template/spec/containers/0/resources
         value:
-          requests: {cpu: 500m, memory: 384Mi}
+          requests: {cpu: 250m, memory: 384Mi}
           limits: {memory: 768Mi}
