@@ -50,7 +50,7 @@ def _readings(evidence: Evidence) -> Iterator[tuple[str, Categories]]:
     yield "(b) ratio to the rest + 1, dot product", plain._replace(directions=ratio.T)
     yield "(d) flat curves (ours)", ours
     x, y = evidence.plane(evidence.df)
-    rays = cells(Rays(*surface.fit(x, y, evidence.df.indptr)).weight(x, y))
+    rays = cells(Rays(*surface.fit(x, y, evidence.df.indptr, evidence.sizes)).weight(x, y))
     yield "(d) rays", ours._replace(vectors=rays, directions=unit_rows(rays).T)
 
 

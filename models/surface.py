@@ -34,10 +34,16 @@ class Surface(NamedTuple):
         return height * np.where(y <= low, 1, falling)
 
 
-def fit(x: Array, y: Array, rows: Array) -> Surface:
-    """Average the knots and curves of the categories, whose cells `rows` delimits."""
+def fit(x: Array, y: Array, rows: Array, sizes: Array) -> Surface:
+    """Average the knots and curves of the categories, whose cells `rows` delimits.
+
+    The paper's are of one size. Ours count by theirs, since every word of a two-document
+    category rescales to 450 or more, which would drag all the knots after it.
+    """
     fits = [_fit_one(x[a:b], y[a:b]) for a, b in pairwise(rows) if b > a]
-    return Surface(*(np.mean(fits, axis=0) if fits else np.zeros((3, ZONES))))
+    if not fits:
+        return Surface(*np.zeros((3, ZONES)))
+    return Surface(*np.average(fits, axis=0, weights=sizes[np.diff(rows) > 0]))
 
 
 def _fit_one(x: Array, y: Array) -> Array:
@@ -54,7 +60,7 @@ def _fit_one(x: Array, y: Array) -> Array:
 def cell_weights(evidence: Evidence, counts: csr_array) -> Array:
     """The weight of each term in each category that has it: one for each cell of `counts`."""
     x, y = evidence.plane(counts)
-    return fit(x, y, counts.indptr).weight(x, y)
+    return fit(x, y, counts.indptr, evidence.sizes).weight(x, y)
 
 
 def over_documents(evidence: Evidence) -> Weights:

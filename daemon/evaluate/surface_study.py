@@ -79,7 +79,7 @@ def surface_study(
         advance(count, "separability")
         evidence = evidence_of(corpus, settings)
         x, y = evidence.plane(evidence.df)
-        fitted = surface.fit(x, y, evidence.df.indptr)
+        fitted = surface.fit(x, y, evidence.df.indptr, evidence.sizes)
         planes, regions = {}, {}
         for name in corpus.classes:
             planes[name], regions[name] = _plane(evidence, name, fitted, x, y)

@@ -26,7 +26,8 @@ def test_cosines_match_the_formulas(weighting):
         scale, source = 1, counts > 0 if weighting == "surface" else counts
         x = np.array([source[rows].sum(axis=0) * (900 / rows.sum()) for rows in members])
         y = (x.sum(axis=0) - x) / 2
-        fitted = surface.fit(x[x > 0], y[x > 0], np.r_[0, (x > 0).sum(axis=1).cumsum()])
+        starts = np.r_[0, (x > 0).sum(axis=1).cumsum()]
+        fitted = surface.fit(x[x > 0], y[x > 0], starts, np.sum(members, axis=1))
         vectors = fitted.weight(x, y)
     else:
         scale = np.log(rarity) if weighting == "tfidf" else np.sqrt(rarity)

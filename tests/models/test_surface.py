@@ -25,17 +25,18 @@ def test_each_zone_has_the_papers_shares_under_and_over_its_curves():
     rng = np.random.default_rng(0)
     x = rng.uniform(0, 80, 16_000)
     y = rng.uniform(0, 1, len(x)) * (1 + x // 10)
-    knots, low, high = surface.fit(x, y, np.array([0, len(x)]))
+    knots, low, high = surface.fit(x, y, np.array([0, len(x)]), np.ones(1))
     assert knots == pytest.approx(np.arange(5, 80, 10), abs=1)
     for zone, cells in enumerate(np.split(np.argsort(x), 8)):
         assert (y[cells] < low[zone]).mean() == pytest.approx(0.05, abs=0.002)
         assert (y[cells] > high[zone]).mean() == pytest.approx(0.30, abs=0.002)
 
 
-def test_categories_are_averaged_and_an_empty_one_is_skipped():
+def test_categories_are_averaged_by_size_and_an_empty_one_is_skipped():
     x, y = np.random.default_rng(1).uniform(0, 9, (2, 500))
-    one = surface.fit(x, y, np.array([0, 500]))
-    both = surface.fit(np.r_[x, 3 * x], np.r_[y, 3 * y], np.array([0, 500, 500, 1000]))
+    one = surface.fit(x, y, np.array([0, 500]), np.ones(1))
+    rows, sizes = np.array([0, 500, 500, 1000]), np.array([30, 7, 10])
+    both = surface.fit(np.r_[x, 5 * x], np.r_[y, 5 * y], rows, sizes)
     assert np.array(both) == pytest.approx(2 * np.array(one))
 
 
@@ -53,9 +54,8 @@ def test_only_the_surface_over_terms_counts_repeats():
     assert documents["two"] == documents["one"] == terms["one"] < terms["two"]
 
 
-def test_the_size_of_a_class_does_not_matter():
+def test_the_size_of_a_class_does_not_move_its_words():
     records = topical(90)
     more = records + 4 * [record for record in records if record["label"] == "a"]
     even, uneven = (evidence_from(*columns(rows)) for rows in (records, more))
-    expected = surface.over_documents(even).values
-    assert surface.over_documents(uneven).values == pytest.approx(expected)
+    assert np.allclose(uneven.plane(uneven.df), even.plane(even.df))
