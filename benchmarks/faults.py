@@ -7,7 +7,6 @@ The seed fixes the records and the order of the faults. Their timing is the mach
 """
 
 import argparse
-import contextlib
 import itertools
 import random
 import signal
@@ -18,8 +17,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-
-from confluent_kafka import KafkaException
 
 from tests.support.broker import Cluster
 from tests.support.kafka_audit import Audit, audit
@@ -90,14 +87,7 @@ class Storm:
 
     def recover(self) -> None:
         """Wait until every partition has been committed past what had arrived by now."""
-
-        def drained() -> bool:
-            with contextlib.suppress(KafkaException):  # A leader or the coordinator is moving.
-                self.pipeline.drain(timeout=180)
-                return True
-            return False
-
-        self.pipeline.wait(drained, "the brokers to answer")
+        self.pipeline.drain(timeout=180)
 
     def _pause(self, replica) -> None:
         """Freeze a replica until the group has given up on it and the others have moved on."""
@@ -113,7 +103,7 @@ class Storm:
         self.pipeline.wait(self._replicated, "the restarted broker to catch up")
 
     def _replicated(self) -> bool:
-        topics = self.pipeline.topics.admin.list_topics(timeout=60).topics.values()
+        topics = self.pipeline.topics.metadata().topics.values()
         partitions = [partition for topic in topics for partition in topic.partitions.values()]
         return all(len(partition.isrs) == self.cluster.size for partition in partitions)
 
@@ -148,7 +138,9 @@ def run(
         pipeline.start()
         pipeline.settle(2)
         with feeding(topics, pipeline.input, stream(seed), RECORDS_PER_SECOND):
-            pipeline.wait(lambda: sum(topics.ends(pipeline.models)), "the first model")
+            pipeline.wait(
+                lambda: pipeline.learner().metric("snapshots_published_total"), "a model", 300
+            )
             for number, fault in enumerate(faults, 1):
                 time.sleep(storm.chance.random())  # Strike at any phase of the daemon's cycle.
                 getattr(storm, fault)()

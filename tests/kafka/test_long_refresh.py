@@ -21,7 +21,7 @@ def test_a_long_refresh_causes_no_rebalance_and_sigterm_cuts_it_short(pipeline, 
     replica = pipeline.start(settings=ENDLESS | impatient)
     pipeline.drain()
     pipeline.learner()
-    members = topics.members(pipeline.group)
+    (member,) = topics.members(pipeline.group)
 
     def cpu_seconds():
         return sum(sum(each.cpu_times()[:2]) for each in family(replica.process.pid))
@@ -29,7 +29,7 @@ def test_a_long_refresh_causes_no_rebalance_and_sigterm_cuts_it_short(pipeline, 
     trained = cpu_seconds() + 2 * SECONDS
     pipeline.wait(lambda: cpu_seconds() > trained, "training to outlast the poll interval")
     assert pipeline.ask("the worst")["termsieve_model"] == "warming"
-    assert topics.members(pipeline.group) == members
+    assert topics.members(pipeline.group) == {member}
     assert replica.get("/healthz")
 
     asked = time.monotonic()

@@ -12,7 +12,7 @@ from tests.support.kafka_models import (
     reach,
 )
 from tests.support.kafka_pipeline import QUICK
-from tests.support.kafka_records import body, outweighs, reviews
+from tests.support.kafka_records import body, outweighs, record, reviews
 from tests.support.kafka_topics import Record
 
 THREE = ("neg", "pos", "odd")
@@ -71,7 +71,7 @@ def test_a_deposed_learner_cannot_bring_an_older_model_back(new_pipeline, topics
 
 def test_a_new_replica_starts_from_the_last_whole_snapshot(new_pipeline, topics):
     pipeline = new_pipeline({"kafka.keep_models": 2})
-    limit = 2000
+    limit = 1500
     topics.create(pipeline.models, max_message_bytes=limit, retention_ms=-1)
     first = pipeline.start()
     pipeline.warm()
@@ -107,7 +107,7 @@ def test_a_snapshot_is_applied_with_its_own_tokenizer_during_a_change(pipeline):
     assert output["features"].keys() == {"worst", "waste"}
 
     pipeline.start("--role", "learn", settings=phrases)
-    pipeline.send(reviews(400, seed=1, length=0))
+    pipeline.send([record("worst waste", "neg"), record("superb gem", "pos")] * 200)
     pipeline.ask_until("worst waste", lambda out: "worst waste" in out["features"], "phrases")
 
 
@@ -121,7 +121,6 @@ def test_a_rewound_group_is_not_filtered_by_what_it_taught(new_pipeline, topics,
     assert first.stop() == 0
 
     def reprocess(*arguments):
-        pipeline.wait(lambda: not topics.members(pipeline.group), "the group to empty")
         topics.commit(pipeline.group, pipeline.input, [0])
         replica = pipeline.start(*arguments)
         pipeline.drain()

@@ -74,7 +74,7 @@ def test_sigterm_in_mid_stream_drains_and_commits(new_pipeline):
 def test_an_idle_daemon_burns_no_cpu_and_keeps_its_place_and_model(pipeline):
     replica = pipeline.start()
     pipeline.warm()
-    members = pipeline.topics.members(pipeline.group)
+    (member,) = pipeline.topics.members(pipeline.group)
     session = pipeline.settings["kafka.session_timeout"]
 
     def cpu_share(seconds):
@@ -88,4 +88,4 @@ def test_an_idle_daemon_burns_no_cpu_and_keeps_its_place_and_model(pipeline):
     # A spinning loop takes all that it can get in every session; a last refresh falls in one.
     assert min(cpu_share(session) for _ in range(3)) < 0.05
     assert pipeline.ask("the worst")["features"].keys() == {"worst"}
-    assert pipeline.topics.members(pipeline.group) == members
+    assert pipeline.topics.members(pipeline.group) == {member}

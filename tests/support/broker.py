@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 from tests.support.kafka_install import install
+from tests.support.kafka_topics import Topics
 from tests.support.waiting import wait_until
 
 # The optimising compiler costs more than it saves in a broker that lives for a minute.
@@ -83,21 +84,13 @@ class Cluster:
             self._launch(f"kafka-{node}", "kafka.Kafka", self.settings(node))
         for node in nodes:
             self._await(f"kafka-{node}", lambda node=node: self._registered(node))
+            view = Topics(f"127.0.0.1:{self.ports[node]}")
+            wait_until(lambda v=view: len(v.metadata().brokers) == self.size, "a whole cluster")
 
     def stop(self, node, how=signal.SIGKILL):
         server = self._servers[f"kafka-{node}"]
         server.send_signal(how)
         server.wait()
-
-    @contextlib.contextmanager
-    def frozen(self, node):
-        """Hold a broker still, with its connections open, as a network fault would."""
-        server = self._servers[f"kafka-{node}"]
-        server.send_signal(signal.SIGSTOP)
-        try:
-            yield
-        finally:
-            server.send_signal(signal.SIGCONT)
 
     def java(self, main, *arguments):
         options = ["-Xmx512m", "-XX:+UseSerialGC", "-XX:-UsePerfData", *self.jvm]

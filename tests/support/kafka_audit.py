@@ -63,7 +63,7 @@ def compare(inputs, outputs, dead_letters):
         result.emitted += 1
         result.filtered += document["termsieve_model"] != "warming"
         partition, _, offset = record.source.rpartition(":")
-        if int(offset) < newest.get((partition, record.key), -1):
+        if record.key is not None and int(offset) < newest.get((partition, record.key), -1):
             result.misordered.append(record.source)
         newest[partition, record.key] = int(offset)
 

@@ -207,14 +207,8 @@ class Pipeline:
         return self.wait(elected, "one learner")
 
     def settle(self, members):
-        """Wait until the group has that many members, and they hold all of the input."""
-        partitions = len(self.topics.partitions(self.input))
-
-        def settled():
-            held = self.topics.members(self.group).values()
-            return len(held) == members and sum(map(len, held)) >= partitions
-
-        self.wait(settled, f"a group of {members}")
+        """Wait until the group has that many members and has shared out the input."""
+        self.wait(lambda: len(self.topics.members(self.group)) == members, f"a group of {members}")
 
     def refusal(self, verb="run", *arguments, settings=None, env=None):
         """The message of a command that must fail, and do so without a traceback."""

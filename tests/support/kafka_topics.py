@@ -1,13 +1,15 @@
 """Write, read and administer topics, sharing no code with the product."""
 
+import functools
 import logging
+import warnings
 from typing import NamedTuple
 
 from confluent_kafka import (
     OFFSET_BEGINNING,
     Consumer,
-    ConsumerGroupTopicPartitions,
     KafkaError,
+    KafkaException,
     Producer,
     TopicPartition,
 )
@@ -47,12 +49,30 @@ class Record(NamedTuple):
         return value and value.decode()
 
 
+def persistent(question):
+    """Ask again while leaders or coordinators are on the move."""
+
+    @functools.wraps(question)
+    def ask(*arguments):
+        def answer():
+            try:
+                return [question(*arguments)]
+            except KafkaException as error:
+                logging.getLogger(__name__).info("%s: %s", question.__name__, error)
+                return None
+
+        return wait_until(answer, f"the brokers to answer {question.__name__}")[0]
+
+    return ask
+
+
 class Topics:
     def __init__(self, address):
         self.address = address
         self.settings = {"bootstrap.servers": address, "logger": logging.getLogger(__name__)}
         self.admin = AdminClient(self.settings)
         self._producer = self.producer()
+        self._outsiders = {}
 
     def producer(self, **settings):
         defaults = {
@@ -77,7 +97,7 @@ class Topics:
 
     def create(self, topic, partitions=1, **config):
         """Create a topic on every broker. Underscores in `config` stand for Kafka's dots."""
-        copies = len(self.admin.list_topics(timeout=TIMEOUT).brokers)
+        copies = len(self.metadata().brokers)
         new = NewTopic(topic, partitions, min(copies, 3), config=_dotted(config))
         self.admin.create_topics([new], operation_timeout=TIMEOUT)[topic].result()
         wait_until(lambda: min(self.leaders(topic), default=-1) >= 0, f"{topic} to have leaders")
@@ -94,23 +114,29 @@ class Topics:
             f"the settings of {topic} to apply",
         )
 
+    @persistent
     def config(self, topic):
         resource = ConfigResource("topic", topic)
         entries = self.admin.describe_configs([resource])[resource].result()
         return {name: entry.value for name, entry in entries.items()}
 
+    @persistent
+    def metadata(self):
+        return self.admin.list_topics(timeout=5)
+
     def partitions(self, topic):
         """Each partition's metadata; none for a missing topic, which asking does not create."""
-        found = self.admin.list_topics(timeout=TIMEOUT).topics.get(topic)
+        found = self.metadata().topics.get(topic)
         return [partition for _, partition in sorted(found.partitions.items())] if found else []
 
     def leaders(self, topic):
         return [partition.leader for partition in self.partitions(topic)]
 
+    @persistent
     def ends(self, topic):
         """The offset that each partition's next record will get."""
         wanted = {TopicPartition(topic, p.id): OffsetSpec.latest() for p in self.partitions(topic)}
-        answers = self.admin.list_offsets(wanted, request_timeout=TIMEOUT) if wanted else {}
+        answers = self.admin.list_offsets(wanted, request_timeout=5) if wanted else {}
         return [answers[partition].result().offset for partition in wanted]
 
     def delete(self, topic):
@@ -151,28 +177,36 @@ class Topics:
     def read(self, topic):
         return list(self.scan(topic))
 
+    # These avoid librdkafka's newer admin calls for groups, which have crashed the process, and
+    # hung it at exit, when a coordinator moved.
+
+    @persistent
     def committed(self, group, topic):
         """The group's offset in each partition, 0 where it has none."""
         partitions = [TopicPartition(topic, partition.id) for partition in self.partitions(topic)]
-        request = ConsumerGroupTopicPartitions(group, partitions)
-        answer = self.admin.list_consumer_group_offsets([request])[group].result()
-        by_partition = sorted(answer.topic_partitions, key=lambda each: each.partition)
-        return [max(each.offset, 0) for each in by_partition]
+        answer = {each.partition: each for each in self._outsider(group).committed(partitions, 5)}
+        if errors := [each.error for each in answer.values() if each.error]:
+            raise KafkaException(errors[0])
+        return [max(answer[number].offset, 0) for number in sorted(answer)]
 
     def commit(self, group, topic, offsets):
         """Move a stopped group, as an operator does to reprocess."""
         partitions = [TopicPartition(topic, *pair) for pair in enumerate(offsets)]
-        request = ConsumerGroupTopicPartitions(group, partitions)
-        answer = self.admin.alter_consumer_group_offsets([request])[group].result()
-        assert not any(each.error for each in answer.topic_partitions)
+        self._outsider(group).commit(offsets=partitions, asynchronous=False)
 
+    @persistent
     def members(self, group):
-        """For each member of the group, the (topic, partition) pairs that it holds."""
-        description = self.admin.describe_consumer_groups([group])[group].result()
-        return {
-            member.member_id: {(p.topic, p.partition) for p in member.assignment.topic_partitions}
-            for member in description.members
-        }
+        """The ids of the group's members; none while it rebalances."""
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            found = self.admin.list_groups(group, timeout=5)
+        return {member.id for each in found if each.state == "Stable" for member in each.members}
+
+    def _outsider(self, group):
+        if group not in self._outsiders:
+            self._outsiders[group] = self.consumer(
+                group_id=group, isolation_level="read_uncommitted"
+            )
+        return self._outsiders[group]
 
     def delete_before(self, topic, offsets):
         """Drop the start of each partition, as retention does."""
