@@ -47,11 +47,14 @@ def explain(snapshot: Snapshot, lists: StoplistSettings, text: str) -> list[Verd
     verdicts = []
     for term, row, is_listed in zip(terms, snapshot.find(terms).tolist(), listed, strict=True):
         kept = term in values
+        unknown = 0.0 if " " in term else snapshot.rule.unknown
+        weight = float(snapshot.weights[row]) if row >= 0 else unknown
         if is_listed:
             why = f"listed in {_list_name(kept, lists)}"
         else:
             why = _why_known(snapshot, row) if row >= 0 else _why_unknown(snapshot, term)
-        weight = float(snapshot.table.weights[row + 1]) if kept else 0.0
+        if weight and not kept:
+            why = f"too weak beside this text's other terms; {why}"
         documents = int(snapshot.rows["documents"][row]) if row >= 0 else 0
         verdicts.append(Verdict(term, kept, row >= 0, weight, values.get(term, 0), documents, why))
     return verdicts

@@ -120,7 +120,7 @@ def _explanation(snapshot: Snapshot, config: Config, text: str) -> Iterator[str]
     rows = [
         (v.term, "kept", f"{v.weight:.3g}", f"{v.value:g}", f"{v.documents:,}", v.why)
         if v.kept
-        else (v.term, "stopped", "", "", f"{v.documents:,}", v.why)
+        else (v.term, "trimmed" if v.weight else "stopped", "", "", f"{v.documents:,}", v.why)
         for v in explain.explain(snapshot, config.stoplist, text)
     ]
     yield f"model {snapshot.version}"
@@ -133,7 +133,7 @@ def _explanation(snapshot: Snapshot, config: Config, text: str) -> Iterator[str]
 def _difference(new: Snapshot, old: Snapshot, limit: int) -> Iterator[str]:
     old_rows = old.find(new.terms.tolist())
     added, gone = np.flatnonzero(old_rows < 0), np.flatnonzero(new.find(old.terms.tolist()) < 0)
-    before, after = old.table.weights[old_rows + 1], new.weights
+    before, after = abs(old.table.weights[old_rows + 1]), new.weights
     both = np.flatnonzero((old_rows >= 0) & (before > 0) & (after > 0) & (before != after))
     # The moves that most documents will feel.
     effect = abs(after[both] - before[both]) * new.rows["documents"][both]

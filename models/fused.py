@@ -1,24 +1,73 @@
-"""The default: a smooth surface over the reference plane."""
+"""The default: a smooth surface over the reference plane, with the hyperplanes as its prior.
+
+Weights are in units of ln(classes), so 1 means a term that is `classes` times as common in its
+best class as elsewhere. docs/accuracy.md measures what each constant adds.
+"""
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from termsieve.models.evidence import Evidence
 from termsieve.models.jit import Array
 from termsieve.models.methods import Ranking, Weights
+from termsieve.models.prior import votes
 
-
-def _heights(evidence: Evidence) -> Array:
-    df, sizes = evidence.df, evidence.sizes[evidence.rows]
-    total = evidence.sizes.sum()
-    others = evidence.sum_by_term(df.data)[df.indices] - df.data
-    prior = len(evidence.classes) / total
-    x, y = df.data / sizes + prior, others / (total - sizes) + prior
-    return evidence.max_by_term(np.log(x / y))
+SMOOTHING = 0.8
+DOUBT = 1.0  # The weight of a term of which nothing is known.
+CUT = 0.2
+PATIENCE = 2.0  # With CUT, a word is stopped only once ten labelled documents hold it.
+PHRASE_CUT = 0.6
+PHRASE_WEIGHT = 0.6  # A phrase partly repeats what its two words have said.
+TRIM = 70.0  # A document of this many terms keeps those above 0.7 of their root mean square.
+PHRASE_TRIM = 120.0
+MEAN_VALUE = 0.75  # At 1, naive Bayes overrates a rare class on short texts with few labels.
 
 
 def ranking(evidence: Evidence) -> Ranking:
-    return Ranking(evidence.once(_heights), cut=np.log(len(evidence.classes)) / 2)
+    # An even spread over a handful of documents is no reason to stop a term.
+    scores = np.maximum(evidence.once(_heights), PATIENCE / (1 + evidence.once(_labelled)))
+    return Ranking(scores, np.where(evidence.phrases, PHRASE_CUT, CUT))
 
 
 def weights(evidence: Evidence) -> Weights:
-    return Weights(evidence.once(_heights), np.log(len(evidence.classes)) / 2, sublinear=True)
+    settings = evidence.settings
+    values = _worth(evidence) * np.where(evidence.phrases, PHRASE_WEIGHT, 1)
+    # Trimming stops terms too, so it gives way to a stoplist that the user has chosen.
+    chosen = settings.stoplist.method != "fused" or settings.stoplist.fraction is not None
+    trim = 0.0 if chosen else PHRASE_TRIM if settings.tokenizer.phrases else TRIM
+    return Weights(values, DOUBT, sublinear=True, rescale=MEAN_VALUE, trim=trim)
+
+
+def _worth(evidence: Evidence) -> Array:
+    """A term's height, and the benefit of the doubt, which fades as labelled documents hold it."""
+    doubt = DOUBT**2 / (1 + evidence.once(_labelled))
+    worth: Array = np.sqrt(evidence.once(_heights) ** 2 + doubt)
+    return worth
+
+
+def _labelled(evidence: Evidence) -> Array:
+    return evidence.sum_by_term(evidence.df.data)
+
+
+def _heights(evidence: Evidence) -> Array:
+    """The log of smoothed x over smoothed y, at each term's best class."""
+    cells, classes = _balanced(evidence), len(evidence.classes)
+    if (prior := votes(evidence)) is not None:
+        cells = cells + prior
+    x = np.zeros(cells.shape[1])
+    np.maximum.at(x, cells.indices, cells.data)
+    y = (np.bincount(cells.indices, cells.data, len(x)) - x) / (classes - 1)
+    # Chance puts a few documents in one class of two far more often than in one of twenty,
+    # and the larger the classes, the less a term in a few of their documents matters.
+    smoothing = SMOOTHING * evidence.sizes.mean() ** 0.4 / classes**2
+    heights: Array = np.log((x + smoothing) / (y + smoothing)) / np.log(classes)
+    return heights
+
+
+def _balanced(evidence: Evidence) -> csr_array:
+    """Document frequencies as if every class had as much text as the average one."""
+    df = evidence.df
+    text = 1 + np.bincount(evidence.rows, df.data, df.shape[0])
+    return csr_array(
+        (df.data * (text.mean() / text)[evidence.rows], df.indices, df.indptr), df.shape
+    )

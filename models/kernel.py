@@ -8,7 +8,7 @@ import numpy as np
 
 from termsieve.models.characters import TABLE
 from termsieve.models.index import slot_of
-from termsieve.models.jit import Array, at, kernel, step
+from termsieve.models.jit import Array, at, kernel, signed, step
 from termsieve.models.render import SCALE, is_phrase, render_features, render_tokens
 from termsieve.models.tokenizer import Tokens, packed, scan
 
@@ -23,10 +23,11 @@ class Table(NamedTuple):
     """A snapshot as the kernel reads it."""
 
     slots: Array
-    weights: Array  # That of unknown terms, then one a term. 0 stops.
+    weights: Array  # That of unknown terms, then one a term. 0 stops; a negative is never trimmed.
     phrases: bool
     sublinear: bool  # Count a repeated term as 1 + ln(count).
-    rescale: bool  # Scale each document to a mean value of 1.
+    rescale: float  # Scale each document to this mean value, unless 0.
+    trim: float  # Drop each document's weakest terms, unless 0; see `_trim`.
 
 
 class Tally(NamedTuple):
@@ -64,8 +65,8 @@ def features(table: Table, texts: Sequence[str]) -> list[dict[str, float]]:
 def weigh(table: Table, tokens: Tokens) -> Weighed:
     """The same features as arrays, for callers that build a matrix."""
     picks, weights, offsets, _ = _sift(tokens, table.slots, table.weights, table.phrases)
-    picks, values = _merge(tokens.keys, picks, weights, offsets, table.sublinear, table.rescale)
-    return Weighed(tokens, picks, values / SCALE, offsets)
+    picks, _ = _merge(tokens.keys, picks, weights, offsets, table.sublinear, table.trim)
+    return Weighed(tokens, picks, _scaled(weights, offsets, table.rescale) / SCALE, offsets)
 
 
 @kernel
@@ -77,7 +78,8 @@ def _apply(
     table: Array,
     phrases: bool,
     sublinear: bool,
-    rescale: bool,
+    rescale: float,
+    trim: float,
     form: int,
 ) -> tuple[Array, tuple[int, int, int, int]]:
     # Flat arguments: numba takes longer to unbox a named tuple than to filter a short text.
@@ -86,11 +88,17 @@ def _apply(
     empty = 0
     for document in range(count):
         empty += offsets[document] == offsets[document + 1]
-    tally = len(tokens.keys), len(picks), unknown, empty
     if form in (_TOKENS, _TEXT):
-        return render_tokens(tokens, picks, offsets, form == _TEXT), tally
-    picks, values = _merge(tokens.keys, picks, weights, offsets, sublinear, rescale)
-    return render_features(tokens, picks, values, offsets, form == _VW), tally
+        if trim:
+            ends = offsets.copy()
+            left, _ = _merge(tokens.keys, picks.copy(), weights, ends, sublinear, trim)
+            picks = _occurrences(tokens.keys, picks, offsets, left, ends)
+        lines, kept = render_tokens(tokens, picks, offsets, form == _TEXT), len(picks)
+    else:
+        picks, kept = _merge(tokens.keys, picks, weights, offsets, sublinear, trim)
+        values = _scaled(weights, offsets, rescale)
+        lines = render_features(tokens, picks, values, offsets, form == _VW)
+    return lines, (len(tokens.keys), kept, unknown, empty)
 
 
 @kernel
@@ -108,39 +116,85 @@ def _sift(
                 continue
             unknown += row == 0
             picks[at(kept)], weights[at(kept)] = j, table[row]
-            kept += table[row] > 0
+            kept += table[row] != 0
         offsets[document] = kept
     return picks[:kept], weights[:kept], offsets, unknown
 
 
 @kernel
 def _merge(
-    keys: Array, picks: Array, weights: Array, offsets: Array, sublinear: bool, rescale: bool
-) -> tuple[Array, Array]:
-    """One value, in units of 1/SCALE, for each distinct term of each document. Works in place."""
+    keys: Array, picks: Array, weights: Array, offsets: Array, sublinear: bool, trim: float
+) -> tuple[Array, int]:
+    """Each document's distinct terms, and how many occurrences they stand for.
+
+    Works in place, and leaves the terms' values in `weights`.
+    """
     longest = 0
     for document in range(1, len(offsets)):
         longest = max(longest, offsets[document] - offsets[document - 1])
     size = 64
     while size < 4 * longest:
         size *= 2
-    seen = np.zeros(size, np.uint32)
-    counts, values = np.empty(len(picks), np.uint32), np.empty(len(picks), np.int64)
+    seen, counts = np.zeros(size, np.uint32), np.empty(len(picks), np.uint32)
 
     read = written = 0
     for document in range(1, len(offsets)):
-        first = written
-        written = _count(keys, picks, weights, read, offsets[document], first, seen, counts)
+        written = _count(keys, picks, weights, read, offsets[document], written, seen, counts)
         read, offsets[document] = offsets[document], written
-        total = 0.0
-        for j in range(first, written):
-            count = counts[at(j)]
-            weights[at(j)] *= _damped(count) if sublinear else count
-            total += weights[at(j)]
-        scale = SCALE * (written - first) / total if rescale else SCALE
-        for j in range(first, written):
-            values[at(j)] = max(1, int(weights[at(j)] * scale + 0.5))
-    return picks[:written], values[:written]
+    for j in range(written):
+        weights[at(j)] *= _damped(counts[at(j)]) if sublinear else counts[at(j)]
+    if trim:
+        written = _trim(picks, weights, counts, offsets, trim)
+    return picks[:written], signed(counts[:written].sum())
+
+
+@step
+def _trim(picks: Array, values: Array, counts: Array, offsets: Array, trim: float) -> int:
+    """Drop the terms below each document's floor, and lower the others by half of it.
+
+    The floor nears the root mean square as a document outgrows `trim` terms, so a short one loses
+    little and the strongest term always stays.
+    """
+    start = written = 0
+    for document in range(1, len(offsets)):
+        end, squares = offsets[document], 0.0
+        for j in range(start, end):
+            squares += values[at(j)] ** 2
+        floor = np.sqrt(squares / (end - start + trim))
+        for j in range(start, end):
+            value = values[at(j)] if values[at(j)] > 0 else max(-values[at(j)], floor)
+            picks[at(written)], counts[at(written)] = picks[at(j)], counts[at(j)]
+            values[at(written)] = value - floor / 2
+            written += value >= floor
+        start, offsets[document] = end, written
+    return written
+
+
+@kernel
+def _scaled(values: Array, offsets: Array, mean: float) -> Array:
+    """In units of 1/SCALE, and never 0."""
+    scaled = np.empty(offsets[-1], np.int64)
+    for document in range(1, len(offsets)):
+        start, end, total = offsets[document - 1], offsets[document], 0.0
+        for j in range(start, end):
+            total += values[at(j)]
+        scale = SCALE * mean * (end - start) / total if mean else SCALE
+        for j in range(start, end):
+            scaled[at(j)] = max(1, int(values[at(j)] * scale + 0.5))
+    return scaled
+
+
+@kernel
+def _occurrences(keys: Array, picks: Array, offsets: Array, left: Array, ends: Array) -> Array:
+    """Of each document's `picks`, those whose term is among its `left`. Works in place."""
+    read = written = 0
+    for document in range(1, len(offsets)):
+        terms = set(keys[left[ends[document - 1] : ends[document]]])
+        for pick in picks[read : offsets[document]]:
+            picks[written] = pick
+            written += keys[pick] in terms
+        read, offsets[document] = offsets[document], written
+    return picks[:written]
 
 
 @step

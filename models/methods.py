@@ -22,7 +22,8 @@ class Weights(NamedTuple):
     values: Array  # One a term, finite and not negative.
     unknown: float | None = None  # By default, that of a typical term seen once.
     sublinear: bool = False
-    rescale: bool = True
+    rescale: float = 1.0  # The mean value of a document's terms; 0 leaves them as they are.
+    trim: float = 0.0
 
 
 class Method(NamedTuple):

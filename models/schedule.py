@@ -6,8 +6,11 @@ from itertools import accumulate, compress, count, islice
 from termsieve.models.retention import max_terms
 from termsieve.models.settings import ModelSettings
 
-FIRST_REFRESH = 20
-GROWTH = 0.1  # A filling window refreshes each time that its labelled documents grow by this share.
+FIRST_REFRESH = 6
+STEP = (
+    20  # A filling window refreshes after this many labelled documents, sooner at the very start,
+)
+GROWTH = 0.15  # and later once this share of them is more.
 
 
 class Schedule:
@@ -17,10 +20,10 @@ class Schedule:
         self, settings: ModelSettings, labelled: int = 0, now: float | None = None
     ) -> None:
         window, refresh = settings.window, settings.refresh
-        self._documents = refresh.documents or max(FIRST_REFRESH, window.documents // 5)
+        self._documents = refresh.documents or max(STEP, window.documents // 5)
         self._labelled = self._documents
         if labelled < window.documents:
-            self._labelled = max(FIRST_REFRESH, int(GROWTH * labelled))
+            self._labelled = max(FIRST_REFRESH, min(STEP, labelled // 2), int(GROWTH * labelled))
         # The window slides only at a refresh, so this bounds its memory between two.
         self._characters = max_terms(window) // 2
         self._interval = refresh.interval

@@ -42,7 +42,7 @@ def select(
     # An unknown phrase is dropped, so a stopped one needs no row.
     common = ranked & (evidence.documents >= choice.min_documents)
     listed = np.flatnonzero(common & (~evidence.phrases | (values > 0)))
-    rows = np.empty(len(listed), ROW)
+    rows = np.zeros(len(listed), ROW)
     rows["weight"], rows["score"] = values[listed], ranking.scores[listed]
     rows["documents"] = evidence.documents[listed]
     rows["category"], rows["x"], rows["y"] = (column[listed] for column in _places(evidence))
@@ -56,7 +56,8 @@ def select(
         dict(zip(evidence.classes, evidence.sizes.tolist(), strict=True)),
         event_time,
     )
-    rule = Rule(_unknown(evidence, weights, values), weights.sublinear, weights.rescale)
+    unknown = _unknown(evidence, weights, values)
+    rule = Rule(unknown, weights.sublinear, weights.rescale, weights.trim)
     terms = evidence.terms.take(listed)
     snapshot = Snapshot(settings.tokenizer, terms, rows, rule, origin, dict(spans or {}))
     return snapshot.overridden(choice.always_keep, choice.always_stop)

@@ -18,10 +18,11 @@ from termsieve.models.terms import Terms
 
 WARMING = "warming"
 
-# One for each term. Only `weight` affects output; the rest explain it.
+# One for each term. Only `weight` and `spared` affect output; the rest explain it.
 ROW = np.dtype(
     [
         ("weight", "<f4"),  # 0 stops the term.
+        ("spared", "u1"),  # Never trimmed from a document, since the user listed it.
         ("score", "<f4"),  # What the stoplist method ranked it by.
         ("documents", "<u4"),  # Of the window that hold it, labelled or not.
         ("category", "<i4"),  # The class in which it is commonest, or -1.
@@ -36,7 +37,8 @@ class Rule(msgspec.Struct, frozen=True):
 
     unknown: float = 1.0
     sublinear: bool = False
-    rescale: bool = False
+    rescale: float = 0.0
+    trim: float = 0.0
 
 
 class Origin(msgspec.Struct, frozen=True):
@@ -99,12 +101,17 @@ class Snapshot:
             return WARMING
         digest = hashlib.sha256(msgspec.msgpack.encode([self.tokenizer, self.rule]))
         digest.update(self.terms.text.data)
-        digest.update(self.weights.astype("<f4").data)
+        digest.update(self._signed_weights.astype("<f4").data)
         return digest.hexdigest()[:12]
 
     @property
     def weights(self) -> Array:
         return self.rows["weight"]
+
+    @property
+    def _signed_weights(self) -> Array:
+        spared = self.rows["spared"] != 0
+        return np.where(spared, -self.weights, self.weights) if self.rule.trim else self.weights
 
     @property
     def bounds(self) -> dict[str, tuple[int, int]]:
@@ -113,8 +120,9 @@ class Snapshot:
 
     @cached_property
     def table(self) -> Table:
-        weights = np.r_[np.float32(self.rule.unknown), self.weights]
-        options = self.tokenizer.phrases, self.rule.sublinear, self.rule.rescale
+        weights = np.r_[np.float32(self.rule.unknown), self._signed_weights]
+        rule = self.rule
+        options = self.tokenizer.phrases, rule.sublinear, float(rule.rescale), float(rule.trim)
         return Table(index_of(self.terms.keys), weights, *options)
 
     def find(self, terms: Sequence[str]) -> Array:
@@ -130,7 +138,7 @@ class Snapshot:
     def churn(self, earlier: "Snapshot") -> tuple[Array, Array]:
         """The rows of the terms that `earlier` knew and that are now stopped, and now restored."""
         rows = rows_of(earlier.table.slots, self.terms.keys)
-        was_kept, is_kept = earlier.table.weights[rows + 1] > 0, self.weights > 0
+        was_kept, is_kept = earlier.table.weights[rows + 1] != 0, self.weights > 0
         changed = (rows >= 0) & (was_kept != is_kept)
         return np.flatnonzero(changed & was_kept), np.flatnonzero(changed & is_kept)
 
@@ -153,7 +161,8 @@ class Snapshot:
         if self.tokenizer.phrases and stop:
             banned = set(stop)
             weights[[not banned.isdisjoint(term.split()) for term in terms.tolist()]] = 0
-        weights[kept] = restored
+        weights[kept], rows["spared"][kept] = restored, True
+        rows["spared"][weights == 0] = False
         return replace(self, terms=terms, rows=rows)
 
     def _terms_in(self, entries: Sequence[str]) -> list[str]:

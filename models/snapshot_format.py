@@ -18,6 +18,8 @@ MAX_SNAPSHOT_BYTES = 512 * 2**20  # Stored, and unpacked.
 _MAGIC = b"termsieve\n"
 _HEADER = struct.Struct(f"<{len(_MAGIC)}sH32s")
 _WEIGHT_RANGE = 1e-9, 1e6  # Any sum or ratio of such weights is finite.
+_MOST_RESCALE = 1e3
+_TRIM_RANGE = 1, 1e6  # Below this, rounding could trim a document's strongest term.
 
 
 class _Stored(msgspec.Struct):
@@ -92,6 +94,9 @@ def _restore(stored: _Stored) -> Snapshot:
     least, most = _WEIGHT_RANGE
     if not ((weights == 0) | (weights >= least) & (weights <= most)).all():
         raise ValueError("a weight is out of range")
+    rescale, trim, (least, most) = stored.rule.rescale, stored.rule.trim, _TRIM_RANGE
+    if not (0 <= rescale <= _MOST_RESCALE and (trim == 0 or least <= trim <= most)):
+        raise ValueError("the rule is out of range")
     if not ((rows["category"] >= -1) & (rows["category"] < len(stored.origin.classes))).all():
         raise ValueError("a category is out of range")
     spans = {

@@ -8,7 +8,7 @@ from termsieve.models.methods import Weights
 
 
 def counts(evidence: Evidence) -> Weights:
-    return Weights(np.ones(len(evidence.terms.keys)), rescale=False)
+    return Weights(np.ones(len(evidence.terms.keys)), rescale=0.0)
 
 
 def log_idf(evidence: Evidence) -> Weights:

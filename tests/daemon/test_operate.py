@@ -66,7 +66,9 @@ def test_an_explanation_agrees_with_the_filter(settings):
     for document in documents(20, labels=("neg", "odd"), seed=1):
         verdicts = explain.explain(snapshot, StoplistSettings(), document["text"])
         (features,) = kernel.features(snapshot.table, [document["text"]])
-        assert {each.term: each.value for each in verdicts if each.weight > 0} == features
+        assert {each.term: each.value for each in verdicts if each.kept} == features
+        trimmed = [each.term for each in verdicts if each.weight and not each.kept]
+        assert [each.term for each in verdicts if "too weak beside" in each.why] == trimmed
 
 
 def test_a_diff_finds_what_changed(model, tmp_path):

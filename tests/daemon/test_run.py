@@ -54,10 +54,10 @@ def test_a_saved_model_applies_in_every_form_and_learns_nothing(tmp_path):
 
     out = records(output("features"))
     (version,) = {record["termsieve_model"] for record in out}
-    assert [record["features"] for record in out[-2:]] == [{"redish": 1.0}, {}]
+    assert [record["features"] for record in out[-2:]] == [{"redish": 0.75}, {}]
     assert records(output("tokens"))[-2]["tokens"] == ["redish", "redish"]
     assert records(output("text"))[-2]["text"] == "redish redish"
-    assert output("vw").decode().splitlines()[-2] == f"a%20b '{version}| redish:1.0"
+    assert output("vw").decode().splitlines()[-2] == f"a%20b '{version}| redish:0.75"
 
 
 def test_a_slow_pipe_gets_each_record_out_and_sigterm_ends_it_cleanly(tmp_path):
@@ -177,7 +177,7 @@ def test_the_demo_shows_the_list_move_and_the_gain():
     out = " ".join(termsieve("demo").stdout.decode().split())
     assert "generated" in out and "stopped: the" in out
     moved, restored = out.split("now stopped:")[1].split("restored:")
-    assert "striker" in moved and "rocket" in restored
+    assert "penalty" in moved and "rocket" in restored
     without, with_it = (
         float(cell.strip(" %")) for cell in out.split("1 to 8,000")[-1].split("│")[1:3]
     )

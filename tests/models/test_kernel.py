@@ -19,7 +19,8 @@ def random_case(seed):
     known = sorted({term for text in texts[::2] for term in oracles.terms(text, phrases)})
     rows = np.zeros(len(known), ROW)
     rows["weight"] = [rng.choice([0, 1, 1e-5, 999, rng.random()]) for _ in known]
-    rule = Rule(rng.choice([0, 0.5]), rng.random() < 0.5, rng.random() < 0.5)
+    rows["spared"] = [rng.random() < 0.1 for _ in known]
+    rule = Rule(rng.choice([0, 0.5]), rng.random() < 0.5, rng.choice([0, 0.75]), seed % 3 * 5.1)
     return Snapshot(TokenizerSettings(phrases), Terms.of(known), rows, rule), texts
 
 
@@ -53,6 +54,18 @@ def test_the_tally_counts_occurrences():
     snapshot = Snapshot.warming(TokenizerSettings()).overridden(keep=["plot"], stop=["the"])
     _, tally = kernel.apply(snapshot.table, ["the plot, the end", "The", ""], "features")
     assert tally == kernel.Tally(terms=5, kept=2, unknown=1, empty_documents=2)
+
+
+@pytest.mark.parametrize("form", ["features", "tokens"])
+def test_trimming_spares_listed_terms_and_shows_in_the_tally(form):
+    rows = np.zeros(3, ROW)
+    rows["weight"], rows["category"] = (0.1, 0.1, 5), -1
+    terms, rule = Terms.of(["weak", "listed", "strong"]), Rule(trim=10.0)
+    snapshot = Snapshot(TokenizerSettings(), terms, rows, rule).overridden(["listed"], [])
+    table = Snapshot.from_bytes(snapshot.to_bytes()).table
+    lines, tally = kernel.apply(table, ["weak listed strong weak", "weak weak"], form)
+    assert [set(json.loads(line)) for line in lines] == [{"listed", "strong"}, {"weak"}]
+    assert tally.kept == 4
 
 
 def test_an_empty_batch():

@@ -78,6 +78,15 @@ def test_an_unusable_weight_is_refused_despite_its_checksum(weight):
         Snapshot.from_bytes(snapshot_format.seal(msgspec.msgpack.encode(stored)))
 
 
+@pytest.mark.parametrize("field", ["rescale", "trim"])
+@pytest.mark.parametrize("value", [np.nan, np.inf, -1.0, 1e30])
+def test_an_unusable_rule_is_refused_despite_its_checksum(field, value):
+    stored = msgspec.msgpack.decode(snapshot_format.unseal(learnt().to_bytes()))
+    stored["rule"][field] = value
+    with pytest.raises(SnapshotError, match="corrupt"):
+        Snapshot.from_bytes(snapshot_format.seal(msgspec.msgpack.encode(stored)))
+
+
 def test_a_snapshot_that_unpacks_past_the_limit_is_refused_unopened(monkeypatch):
     monkeypatch.setattr(snapshot_format, "MAX_SNAPSHOT_BYTES", 2**20)
     with pytest.raises(SnapshotError, match="limit"):

@@ -50,21 +50,34 @@ def terms(text, phrases=False):
 
 
 def kept(snapshot, text):
-    """Each occurrence that is not stopped, with its weight."""
+    """Each occurrence that is neither stopped nor trimmed, with its weight."""
+    left = _values(snapshot, text)
+    return [(term, weight) for term, weight in _unstopped(snapshot, text) if term in left]
+
+
+def features(snapshot, text):
+    values, mean = _values(snapshot, text), snapshot.rule.rescale
+    scale = mean * len(values) / sum(values.values()) if mean and values else 1
+    return {term: max(0.001, value * scale) for term, value in values.items()}
+
+
+def _unstopped(snapshot, text):
     table = dict(zip(snapshot.terms.tolist(), snapshot.weights.tolist(), strict=True))
     found = terms(text, snapshot.tokenizer.phrases)
     weights = (table.get(term, 0 if " " in term else snapshot.rule.unknown) for term in found)
     return [(term, weight) for term, weight in zip(found, weights, strict=True) if weight]
 
 
-def features(snapshot, text):
+def _values(snapshot, text):
     rule = snapshot.rule
     values = {
         term: weight * (1 + math.log(count) if rule.sublinear else count)
-        for (term, weight), count in Counter(kept(snapshot, text)).items()
+        for (term, weight), count in Counter(_unstopped(snapshot, text)).items()
     }
-    scale = len(values) / sum(values.values()) if rule.rescale and values else 1
-    return {term: max(0.001, value * scale) for term, value in values.items()}
+    floor = math.hypot(*values.values()) / math.sqrt(len(values) + rule.trim) if rule.trim else 0
+    spared = snapshot.terms.take(snapshot.rows["spared"].nonzero()[0]).tolist()
+    left = (term for term, value in values.items() if value >= floor or term in spared)
+    return {term: max(values[term], floor) - floor / 2 for term in left}
 
 
 def labelled(count, labels=("red", "blue"), seed=0, weights=None):

@@ -23,7 +23,7 @@ def test_progressive_validation(weighting):
 
 
 def test_it_predicts_nothing_before_a_refresh():
-    classifier = teach(CosineClassifier(), *corpus(6))
+    classifier = teach(CosineClassifier(), *corpus(5))
     assert (classifier.predict_one("worst"), classifier.predict_proba_one("worst")) == (None, {})
     classifier.refresh_now()
     assert classifier.predict_one("worst waste dull awful") == "neg"
