@@ -47,8 +47,8 @@ def plane(snapshot: Snapshot) -> Plane | None:
     decades = max(1, math.ceil(-math.log10(min(own.min(), others[others > 0].min(initial=1)))))
 
     def across(shares: Array) -> Array:
-        logs: Array = np.log10(np.maximum(shares, 10.0**-decades))
-        return np.round(100 + 100 * logs / decades, 1)
+        places: Array = 100 + 100 * np.log10(np.maximum(shares, 10.0**-decades)) / decades
+        return places.round(1)
 
     def down(shares: Array) -> Array:
         height = np.where(shares > 0, _FLOOR + across(shares) * (1 - _FLOOR / 100), _FLOOR / 3)
