@@ -32,12 +32,12 @@ class SieveVectorizer(Parameters, TransformerMixin, BaseEstimator, auto_wrap_out
     makes a column for each term that it keeps, and `partial_fit` reserves `STREAM_COLUMNS`.
     With `model`, it applies that snapshot, and fitting only assigns the columns.
 
-    >>> texts, labels = ["the film was great", "the film was a waste"] * 9, ["pos", "neg"] * 9
+    >>> texts, labels = ["the film was a gem", "the film was a waste"] * 9, ["pos", "neg"] * 9
     >>> vectorizer = SieveVectorizer().fit(texts, labels)
     >>> vectorizer.get_feature_names_out().tolist()
-    ['great', 'a', 'waste']
+    ['gem', 'waste']
     >>> vectorizer.transform(["The waste!"]).toarray().tolist()
-    [[0.0, 0.0, 0.75]]
+    [[0.0, 0.75]]
     """
 
     # scikit-learn reads the parameters off this signature, so it cannot take them as **keywords.
