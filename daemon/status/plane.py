@@ -78,9 +78,8 @@ def _labels(points: list[Point], width: int, height: int) -> list[Point]:
             if any(abs(y - at) < _LINE and left < b and a < right for a, b, at in boxes):
                 continue
             covered = (
-                left < p.x * width / 100 < right and abs(p.y * height / 100 - y) < _LINE / 4
+                side * (p.x - point.x) > 0 and abs(p.y * height / 100 - y) < _LINE / 4
                 for p in points
-                if p is not point
             )
             if not any(covered):
                 chosen.append(point)
