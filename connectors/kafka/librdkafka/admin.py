@@ -1,21 +1,26 @@
 """`Admin` on librdkafka."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from typing import Any
 
-from confluent_kafka import ConsumerGroupTopicPartitions, KafkaException, TopicPartition
+from confluent_kafka import KafkaException, TopicPartition
 from confluent_kafka.admin import ConfigResource, OffsetSpec  # type: ignore[attr-defined]
 from confluent_kafka.cimpl import NewTopic
 
 from termsieve.connectors.kafka.client import TIMEOUT
+from termsieve.connectors.kafka.deadline import within
 from termsieve.connectors.kafka.failures import TOPIC_EXISTS, UNKNOWN_TOPIC, Denied
 from termsieve.connectors.kafka.librdkafka.errors import translated
 from termsieve.connectors.kafka.records import Offsets, Partition
 
 
 class Admin:
-    def __init__(self, admin: Any) -> None:
+    def __init__(self, admin: Any, new_onlooker: Callable[[str], Any]) -> None:
+        """An onlooker is a consumer that names a group but never joins it."""
         self._admin = admin
+        self._new_onlooker = new_onlooker
+        self._onlookers: dict[str, Any] = {}
 
     def partitions(self, topic: str) -> list[Partition]:
         return [Partition(topic, number) for number in range(len(self._describe(topic)))]
@@ -62,9 +67,17 @@ class Admin:
     def committed(self, group: str, partitions: Collection[Partition]) -> Offsets:
         if not partitions:
             return {}
-        request = ConsumerGroupTopicPartitions(group, [TopicPartition(*p) for p in partitions])
+        # The admin call for this crashes librdkafka 2.16 when the group's coordinator has moved.
+        if group not in self._onlookers:
+            self._onlookers[group] = self._new_onlooker(group)
+        onlooker = self._onlookers[group]
         with translated(f"read the offsets of group {group!r}"):
-            found = self._ask("list_consumer_group_offsets", [request])[group].topic_partitions
+            try:
+                found = onlooker.committed([TopicPartition(*p) for p in partitions], TIMEOUT)
+            finally:
+                # A denial comes as an event, while the call itself only times out.
+                if event := onlooker.consume(1, 0):
+                    raise KafkaException(event[0].error())
             for entry in found:
                 if entry.error:
                     raise KafkaException(entry.error)
@@ -80,4 +93,7 @@ class Admin:
         return {key: future.result(TIMEOUT + 1) for key, future in futures.items()}
 
     def close(self) -> None:
+        for onlooker in self._onlookers.values():
+            with suppress(KafkaException, TimeoutError):
+                within(onlooker.close, 2)
         self._admin = None  # The library closes on the last reference.

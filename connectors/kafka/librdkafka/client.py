@@ -34,7 +34,7 @@ class Librdkafka:
         while True:
             try:
                 admin.describe_cluster(request_timeout=2).result()
-                return Admin(admin)
+                return Admin(admin, self._onlooker)
             except KafkaException as error:
                 admin.poll(0)
                 cause = errors[0] if errors else error.args[0]
@@ -42,6 +42,15 @@ class Librdkafka:
                 if login or time.monotonic() > deadline:
                     raise no_connection(self._settings, cause.str(), login=login) from error
                 time.sleep(0.1)
+
+    def _onlooker(self, group: str) -> Any:
+        # Under read_committed it would wait for open transactions, and a busy group always has one.
+        ours = {
+            "group.id": group,
+            "enable.auto.commit": False,
+            "isolation.level": "read_uncommitted",
+        }
+        return self._make(confluent_kafka.Consumer, self._settings.consumer | ours)
 
     def consumer(self, reading: client.Reading) -> Consumer:
         session = int(self._settings.session_timeout * 1000)
