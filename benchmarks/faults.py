@@ -159,9 +159,8 @@ def run(
 
 
 def run_hasty(cluster: Cluster, folder: Path, faults: Sequence[str], seed: int = 1) -> Outcome:
-    """The same run, on a daemon that commits while its output still sits in the client."""
-    settings = {"kafka.client": "kafka-python", "kafka.producer": {"linger_ms": 5000}}
-    return run(cluster, folder, faults, settings, seed, HASTY)
+    """The same run, on a daemon that commits while its output has not yet been sent."""
+    return run(cluster, folder, faults, {"kafka.client": "kafka-python"}, seed, HASTY)
 
 
 def main() -> None:

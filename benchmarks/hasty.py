@@ -1,26 +1,46 @@
-"""termsieve on a kafka-python that lies: every send counts as acknowledged before it has left.
+"""termsieve on a kafka-python that lies: an output is acknowledged a second before it is sent.
 
-The daemon then commits ahead of its acknowledgements, which is the mistake that the fault run's
-checker has to catch. Takes the arguments of `termsieve`.
+The daemon then commits ahead of the real acknowledgements, which is the mistake that the fault
+run's checker has to catch. Left alone it loses nothing. Takes the arguments of `termsieve`.
 """
+
+import queue
+import threading
+import time
 
 from kafka import KafkaProducer
 from kafka.future import Future
 
+DELAY_SECONDS = 1.0
 
-def lie() -> None:
-    real_send = KafkaProducer.send
+real_send, real_close = KafkaProducer.send, KafkaProducer.close
+held: queue.Queue = queue.Queue()
 
-    def send(producer: KafkaProducer, *arguments: object, **keywords: object) -> Future:
-        real_send(producer, *arguments, **keywords)
-        return Future().success(None)
 
-    KafkaProducer.send = send
-    KafkaProducer.flush = lambda *_, **__: None
+def send(producer, topic, *record):
+    if not topic.endswith(".out"):
+        return real_send(producer, topic, *record)
+    held.put((time.monotonic() + DELAY_SECONDS, producer, topic, record))
+    return Future().success(None)
+
+
+def close(producer, **options):
+    held.join()
+    KafkaProducer.flush(producer, 30)
+    real_close(producer, **options)
+
+
+def deliver():
+    while True:
+        due, producer, topic, record = held.get()
+        time.sleep(max(due - time.monotonic(), 0))
+        real_send(producer, topic, *record)
+        held.task_done()
 
 
 if __name__ == "__main__":
-    lie()
     from termsieve.daemon.cli import main
 
+    KafkaProducer.send, KafkaProducer.close = send, close
+    threading.Thread(target=deliver, daemon=True).start()
     main()

@@ -16,11 +16,12 @@ SMOOTHING = 0.8
 DOUBT = 1.0  # The weight of a term of which nothing is known.
 CUT = 0.2
 PATIENCE = 2.0  # With CUT, a word is stopped only once ten labelled documents hold it.
-PHRASE_CUT = 0.6
-PHRASE_WEIGHT = 0.6  # A phrase partly repeats what its two words have said.
-TRIM = 70.0  # A document of this many terms keeps those above 0.7 of their root mean square.
-PHRASE_TRIM = 120.0
+BURST_POWER, RARITY_POWER = 0.4, 0.2
+MOST_BURST = 8  # One document that repeats a term without end must not make it heavy.
+TRIM = 80.0  # A document of this many terms keeps those above 0.7 of their root mean square.
 MEAN_VALUE = 0.75  # At 1, naive Bayes overrates a rare class on short texts with few labels.
+# A phrase partly repeats what its two words have said, and phrases make a document twice as long.
+PHRASE_CUT, PHRASE_WEIGHT, PHRASE_TRIM = 0.4, 0.6, 170.0
 
 
 def ranking(evidence: Evidence) -> Ranking:
@@ -31,7 +32,7 @@ def ranking(evidence: Evidence) -> Ranking:
 
 def weights(evidence: Evidence) -> Weights:
     settings = evidence.settings
-    values = _worth(evidence) * np.where(evidence.phrases, PHRASE_WEIGHT, 1)
+    values = _worth(evidence) * _topicality(evidence) * np.where(evidence.phrases, PHRASE_WEIGHT, 1)
     # Trimming stops terms too, so it gives way to a stoplist that the user has chosen.
     chosen = settings.stoplist.method != "fused" or settings.stoplist.fraction is not None
     trim = 0.0 if chosen else PHRASE_TRIM if settings.tokenizer.phrases else TRIM
@@ -43,6 +44,15 @@ def _worth(evidence: Evidence) -> Array:
     doubt = DOUBT**2 / (1 + evidence.once(_labelled))
     worth: Array = np.sqrt(evidence.once(_heights) ** 2 + doubt)
     return worth
+
+
+def _topicality(evidence: Evidence) -> Array:
+    """What needs no labels: a topic's terms are in few documents, and recur within them."""
+    documents, size = evidence.documents, evidence.size + 1
+    burst = np.minimum((evidence.occurrences + 1) / (documents + 1), MOST_BURST)
+    rarity = np.log(size / documents) / np.log(size / 2)
+    topicality: Array = burst**BURST_POWER * rarity**RARITY_POWER
+    return topicality
 
 
 def _labelled(evidence: Evidence) -> Array:

@@ -37,6 +37,10 @@ class Intake:
         self._paused: set[Partition] = set()
         self.skip_to(starts)
 
+    @property
+    def out_of_turn(self) -> bool:
+        return self._merge.out_of_turn
+
     def reached(self, allowed: Offsets) -> Offsets:
         """For each partition, the offset before which all has been handed over or passed by."""
         heads = {partition: self._merge.head(partition) for partition in self._fetched}

@@ -60,6 +60,7 @@ class _Lane(Generic[Row]):
 
 class Merge(Generic[Row]):
     def __init__(self) -> None:
+        self.out_of_turn = False  # Whether slack has ever let a record go early.
         self._lanes: dict[Partition, _Lane[Row]] = defaultdict(_Lane)
 
     def add(
@@ -85,11 +86,11 @@ class Merge(Generic[Row]):
         None is more than `slack` later than what an awaited partition has still to bring. The
         other partitions are idle, and hold nothing up.
         """
-        until = np.inf
-        if slack < np.inf:
-            frontiers = (self._lanes[each].frontier(allowed[each]) for each in awaited)
-            until = min(frontiers, default=np.inf) + slack
+        frontiers = (self._lanes[each].frontier(allowed[each]) for each in awaited)
+        frontier = min(frontiers, default=np.inf)
+        until = frontier + slack if slack < np.inf else np.inf
         parts = [lane.release(allowed[p], until) for p, lane in self._lanes.items() if lane.rows]
+        self.out_of_turn |= any(len(turns) and turns[-1] > frontier for turns, _ in parts)
         rows = [row for _, part in parts for row in part]
         if len(parts) < 2:
             return rows

@@ -3,10 +3,12 @@
 import logging
 import math
 import time
+from functools import partial
 
 from termsieve.connectors.kafka.client import Client
 from termsieve.connectors.kafka.model_topic import ModelWriter
 from termsieve.connectors.kafka.publication import Publication
+from termsieve.connectors.kafka.records import Offsets
 from termsieve.daemon.kafka import metrics, pacing, recovery
 from termsieve.daemon.kafka.announcer import Announcer
 from termsieve.daemon.kafka.history import Model
@@ -47,17 +49,21 @@ class Tenure:
         # Limits that an earlier learner has lifted stay lifted.
         self._warm = bool(plan.recount and latest and latest.limits is None)
 
-        self._learner = WatchedLearner(runtime)
-        self._learner.window.ends.update({str(p): end for p, end in plan.goal.items()})
+        self._owed = min(plan.owed, config.window.documents)  # To learn before publishing.
+        self._new_intake = partial(Intake, client, Rows(config, config.kafka).of, plan.starts)
+        self._begin(plan.goal, model.snapshot if model and plan.recount else None)
         if model and plan.recount:
-            self._learner.snapshot = model.snapshot
             self._show(model.snapshot, model.publication.made)
-        self._intake = Intake(
-            client, Rows(config, config.kafka).of, plan.starts, dict(plan.recount)
-        )
         self._look_at = self._idle_at = time.monotonic()
         self._stale_since = math.inf  # When the window first got what no refresh has seen.
         self._look_every = _LOOK_BUSY
+
+    def _begin(self, ends: Offsets, last: Snapshot | None) -> None:
+        """Start with an empty window."""
+        self._learner = WatchedLearner(self._runtime)
+        self._learner.window.ends.update({str(p): end for p, end in ends.items()})
+        self._learner.snapshot = last
+        self._intake = self._new_intake(dict(self._plan.recount))
 
     def step(self) -> bool:
         """Do a little work, or wait a moment. False if the window no longer fits the group."""
@@ -91,8 +97,10 @@ class Tenure:
         self._refresh()
 
     def _follow(self) -> None:
+        if not (slack := self._slack()) and self._intake.out_of_turn:
+            self._relearn_in_order()
         learner, progress, now = self._learner, self._progress, time.monotonic()
-        rows = self._intake.take(progress.allowed, progress.pending(), self._slack())
+        rows = self._intake.take(progress.allowed, progress.pending(), slack)
         self._learn(rows or [])
         interval = self._runtime.config.refresh.interval or REFRESH_SECONDS
         if learner.due or now - self._stale_since >= interval:
@@ -115,6 +123,12 @@ class Tenure:
             return 0
         return (self._window.age or math.inf) / 2
 
+    def _relearn_in_order(self) -> None:
+        """What was taken early would leave early, and with it perhaps all of a scarce class."""
+        self._owed = max(self._owed, self._learner.window.arrived)
+        self._intake.close()
+        self._begin(self._plan.starts, self._learner.snapshot)
+
     def _learn(self, rows: list[Row]) -> None:
         if rows:
             self._stale_since = min(self._stale_since, time.monotonic())
@@ -124,7 +138,7 @@ class Tenure:
     def _refresh(self, awaited: bool = False) -> None:
         """Publish a model if there is one. Filters that wait are answered either way."""
         learner, snapshot = self._learner, None
-        if learner.window.arrived < min(self._plan.owed, self._window.documents):
+        if learner.window.arrived < self._owed:
             learner.slide()
         elif self._stale_since < math.inf or learner.reconfigured:
             snapshot = learner.refresh()

@@ -25,11 +25,14 @@ def test_a_blocked_output_holds_memory_flat_and_resumes(new_pipeline, topics, ex
     # 300 MB, in a field that passes through.
     heavy = Record(b'{"text": "worst", "padding": "%s"}' % (b"x" * 100_000))
     pipeline.send([heavy] * 3000)
-    peak = before
-    for _ in range(3 * QUICK["kafka.session_timeout"]):
-        time.sleep(1)  # The length of the blockage is the thing under test.
-        peak = max(peak, resident_mb(replica.process.pid))
-    assert peak - before < 200
+    sizes = []
+
+    def started_over():
+        sizes.append(resident_mb(replica.process.pid))
+        return replica.metric("kafka_reconnects_total", loop="filter")
+
+    pipeline.wait(started_over, "the daemon to give a batch up and read it again")
+    assert max(sizes) - before < 200
     assert pipeline.committed() == committed
     assert replica.get("/healthz")
 

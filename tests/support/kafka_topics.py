@@ -26,6 +26,9 @@ from tests.support.waiting import wait_until
 
 TIMEOUT = 60
 
+log = logging.getLogger(__name__)
+log.addHandler(logging.NullHandler())  # Clients complain of every broker that a test stops.
+
 
 class Record(NamedTuple):
     value: bytes | None
@@ -58,7 +61,7 @@ def persistent(question):
             try:
                 return [question(*arguments)]
             except KafkaException as error:
-                logging.getLogger(__name__).info("%s: %s", question.__name__, error)
+                log.info("%s: %s", question.__name__, error)
                 return None
 
         return wait_until(answer, f"the brokers to answer {question.__name__}")[0]
@@ -69,7 +72,7 @@ def persistent(question):
 class Topics:
     def __init__(self, address):
         self.address = address
-        self.settings = {"bootstrap.servers": address, "logger": logging.getLogger(__name__)}
+        self.settings = {"bootstrap.servers": address, "logger": log}
         self.admin = AdminClient(self.settings)
         self._producer = self.producer()
         self._outsiders = {}

@@ -9,7 +9,7 @@ import pytest
 from termsieve.connectors.kafka.records import Partition, Run
 from termsieve.daemon.config import load_config
 from termsieve.daemon.kafka import intake, metrics, tenure
-from termsieve.daemon.kafka.history import newest
+from termsieve.daemon.kafka.history import models, newest
 from termsieve.daemon.kafka.progress import Progress
 from termsieve.daemon.runtime import Runtime
 
@@ -23,6 +23,7 @@ class Log:
 
     def __init__(self, committed, labelled=math.inf):
         self.commits, self.labelled, self.began = committed, labelled, {A: 1, B: 1}
+        self.pace = {A: 1, B: 1}
         self.end, self.at, self.paused, self.served = dict(committed), {}, set(), 0
 
     def partitions(self, topic):
@@ -61,7 +62,7 @@ class Log:
                     {"text": text, "label": label if n < self.labelled else None} for n in offsets
                 )
                 values, nothing = [json.dumps(x).encode() for x in bodies], [None] * len(offsets)
-                times = [self.began[partition] + n for n in offsets]
+                times = [self.began[partition] + n * self.pace[partition] for n in offsets]
                 runs.append(Run(partition, offsets, nothing, values, nothing, times))
                 self.at[partition], self.served = offsets.stop, self.served + len(offsets)
         return runs
@@ -177,3 +178,19 @@ def test_a_first_model_has_both_classes_though_one_was_written_long_before_the_o
     log.commit({A: 150, B: 150})
     work(learner)
     assert newest(published)[1].snapshot.origin.classes == {"neg": 150, "pos": 150}
+
+
+def test_a_scarce_class_taken_early_for_a_first_model_is_still_there_in_its_turn():
+    log, published = Log({A: 0, B: 0}), []
+    log.end, log.pace[B] = {A: 5000, B: 100}, 50
+    learner = elect(log, published)
+    work(learner, 2)
+    log.commit({A: 200, B: 100})
+    work(learner)
+    assert newest(published)[1].snapshot.origin.classes == {"neg": 200, "pos": 100}
+    log.commit({A: 5000, B: 100})
+    work(learner, 100)
+    last = newest(published)[1].snapshot
+    assert last.bounds["in:0"][1] > 4900
+    assert last.origin.classes["pos"] >= 8
+    assert min(each.origin.documents for each, _ in models(published)) == 300

@@ -1,0 +1,127 @@
+import random
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from termsieve.models import fused, kernel, prior
+from termsieve.models.learner import Learner
+from termsieve.models.selection import select
+from termsieve.models.settings import ModelSettings
+from termsieve.schema import build
+from tests.support.oracles import labelled
+from tests.support.topical import by_term, columns, evidence_from, topical
+
+
+def fitted(texts, labels, settings=None):
+    return Learner(build(ModelSettings, settings or {})).fit(texts, labels)
+
+
+def weights_of(snapshot):
+    return dict(zip(snapshot.terms.tolist(), snapshot.weights.tolist(), strict=True))
+
+
+def test_values_worked_by_hand():
+    evidence = evidence_from(["all own own", "all own", "all few", "all odd"], list("aabb"))
+    smoothing = 0.8 * 2**0.4 / 4
+    height = np.log2((2 + smoothing) / smoothing)
+    assert by_term(evidence, fused.ranking(evidence).scores)["own"] == pytest.approx(height)
+    values = by_term(evidence, fused.weights(evidence).values)
+    assert values["own"] == pytest.approx((height**2 + 1 / 3) ** 0.5 * (4 / 3) ** 0.4)
+    assert values["all"] == pytest.approx(0.2**0.5 * (np.log(5 / 4) / np.log(5 / 2)) ** 0.2)
+
+
+@pytest.mark.parametrize("classes", [2, 3, 20])
+def test_shared_words_are_stopped_and_own_words_kept(classes):
+    names = [f"c{number}x" for number in range(classes)]
+    weights = weights_of(fitted(*labelled(100 * classes, names)))
+    assert weights["the"] == weights["of"] == 0
+    assert min(weights[f"{name}ish"] for name in names) > fused.DOUBT
+
+
+def test_an_even_spread_stops_a_word_only_on_enough_evidence():
+    assert weights_of(fitted(["the red", "the blue"] * 4, ["a", "b"] * 4))["the"] > 0
+    assert weights_of(fitted(["the red", "the blue"] * 6, ["a", "b"] * 6))["the"] == 0
+
+
+@pytest.mark.parametrize("share", [1, 0.3])
+def test_a_minority_of_one_in_a_hundred_keeps_its_terms(share):
+    texts, labels = labelled(4000, weights=(99, 1))
+    rng = random.Random(0)
+    snapshot = fitted(texts, [label if rng.random() < share else None for label in labels])
+    (features,) = kernel.features(snapshot.table, ["the blueish of w1 w2"])
+    assert "the" not in features and max(features, key=features.get) == "blueish"
+
+
+def test_a_long_document_loses_a_larger_share_than_a_short_one():
+    snapshot = fitted(*columns(topical(600)))
+    unknown = [f"new{number}" for number in range(150)]
+    strong = [f"own0x{number}" for number in range(50)]
+    texts = [" ".join(unknown[:3] + strong[:1]), " ".join(unknown + strong * 2)]
+    short, long = kernel.features(snapshot.table, texts)
+    assert set(short) == {*unknown[:3], strong[0]} and set(long) == set(strong)
+    assert np.mean(list(long.values())) == pytest.approx(fused.MEAN_VALUE, abs=0.001)
+
+
+@pytest.mark.parametrize("settings", [{"stoplist.method": "none"}, {"stoplist.fraction": 0.5}])
+def test_a_chosen_stoplist_turns_trimming_off(settings):
+    assert fitted(*labelled(100)).rule.trim and not fitted(*labelled(100), settings).rule.trim
+
+
+def test_one_document_cannot_make_a_term_heavy_by_repeating_it():
+    texts, labels = labelled(200)
+    weights = weights_of(fitted([*texts, "spam " * 50_000, "spam"], [*labels, "red", "red"]))
+    assert weights["spam"] < weights["redish"]
+
+
+def test_the_planes_sort_words_that_no_labelled_document_holds():
+    texts, labels = columns(topical(1000, signal=0.4))
+    # Alike in how often they occur: one follows a class, the other falls anywhere.
+    texts[30:] = [
+        text + " follower" * (label == "a") + " stray" * (number % 3 == 0)
+        for number, (text, label) in enumerate(zip(texts[30:], labels[30:], strict=True))
+    ]
+    evidence = evidence_from(texts, labels[:30] + [None] * 970)
+    votes = by_term(evidence, prior.votes(evidence).toarray().T)
+    assert votes["follower"][evidence.classes.index("a")] > 0.9 * votes["follower"].sum()
+    assert votes["follower"].sum() < prior.STRENGTH
+    weights = weights_of(select(evidence))
+    assert weights["follower"] > 2 * weights["stray"]
+
+
+def test_plentiful_labels_outweigh_the_planes():
+    texts, labels = columns(topical(2000, signal=0.4))
+    # The unlabelled documents tie the word to one class; the labelled ones show it everywhere.
+    texts = [t + " disputed" * (n < 1000 or labels[n] == "a") for n, t in enumerate(texts)]
+    assert weights_of(fitted(texts, labels[:1000] + [None] * 1000))["disputed"] == 0
+
+
+def test_a_labelled_window_trains_no_embeddings():
+    assert prior.votes(evidence_from(*labelled(100))) is None
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("phrases", [False, True])
+def test_any_tiny_window_gives_usable_weights_and_the_same_twice(phrases):
+    rng, settings = random.Random(0), {"tokenizer.phrases": phrases}
+    for _ in range(150):
+        labels = list("aabb") + rng.choices(["a", "c", None, None], k=rng.randrange(6))
+        words = rng.choice(["x", "xy", "tuvwxyz"])
+        texts = [" ".join(rng.choices(words, k=rng.randrange(4))) for _ in labels]
+        texts[rng.randrange(len(texts))] += " x"
+        snapshot = fitted(texts, labels, settings)
+        assert np.isfinite(snapshot.weights).all() and np.isfinite(snapshot.rows["score"]).all()
+        assert snapshot.version == fitted(texts, labels, settings).version
+
+
+def test_thousands_of_classes_need_no_table_of_terms_by_classes():
+    numbers = [number % 3000 for number in range(9000)]
+    texts = ["the " + " ".join(f"w{n}x{k}" for k in range(8)) for n in numbers]
+    evidence = evidence_from(texts, [f"c{n}" for n in numbers[:6000]] + [None] * 3000)
+    select(evidence_from(texts[:2] * 3, list("abab") + [None] * 2))  # Compile first.
+    tracemalloc.start()
+    weights = weights_of(select(evidence))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 3000 * len(weights) * 4 / 4  # A quarter of such a table in single precision.
+    assert weights["the"] == 0 < weights["w7x0"]
