@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+import threading
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -111,10 +112,21 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Batches make many objects and few cycles. By default the collector would walk each batch.
     gc.set_threshold(50_000)
+    status = _status()
+    if threading.active_count() > 1:
+        # A thread left in native code, as in an abandoned refresh, would crash an orderly exit.
+        sys.stdout.flush()
+        os._exit(status)
+    gc.freeze()  # Spares the exit a last walk over all of numba.
+    sys.exit(status)
+
+
+def _status() -> int:
     try:
         app()
     except TermsieveError as error:
         print(f"termsieve: {error}", file=sys.stderr)
-        sys.exit(error.exit_code)
-    finally:
-        gc.freeze()  # Spares the exit a last walk over all of numba.
+        return error.exit_code
+    except SystemExit as ending:
+        return int(ending.code or 0)
+    return 0

@@ -1,7 +1,8 @@
 """river's online classifiers, and compiled loops that make the same predictions much sooner.
 
 river spends microseconds on each pair of a term and a class, which is hours for a whole study.
-Every function here predicts each row and then learns it; the first prediction is NOTHING.
+Every function here predicts each row and then learns it, unless its class is NOTHING. The first
+prediction is NOTHING too.
 """
 
 from collections.abc import Callable, Iterator
@@ -25,16 +26,18 @@ RATE, EPSILON = 0.5, 1e-8  # AdaGrad's.
 def predictions(classifier: Classifier, features: csr_array, y: Array) -> Array:
     """What `river_predictions` gives, but for ties that rounding decides."""
     # Classes are numbered as they appear, which is how river breaks a tie.
-    classes = y[np.sort(np.unique(y, return_index=True)[1])]
+    taught = np.flatnonzero(y != NOTHING)
+    classes = y[taught[np.sort(np.unique(y[taught], return_index=True)[1])]]
     order = np.argsort(classes)
-    y = order[np.searchsorted(classes[order], y)]
+    y = np.where(y == NOTHING, NOTHING, order[np.searchsorted(classes[order], y)])
     # A term's weights are never read after its only document, so it needs none.
     repeated = np.bincount(features.indices, minlength=features.shape[1]) > 1
     if classifier == "softmax":
         guesses = _softmax(*_arrays(unit_rows(features)[:, repeated]), y)
     else:
-        firsts = np.unique(features.indices, return_index=True)[1]
-        vocabulary = np.searchsorted(np.sort(firsts), features.indptr[:-1])
+        learnt = features[taught]
+        firsts = np.sort(np.unique(learnt.indices, return_index=True)[1])
+        vocabulary = firsts.searchsorted(learnt.indptr[taught.searchsorted(np.arange(len(y)))])
         masses = features.sum(axis=1)
         guesses = _naive_bayes(*_arrays(features[:, repeated]), y, masses, vocabulary)
     return np.where(guesses == NOTHING, NOTHING, classes[guesses])
@@ -66,7 +69,8 @@ def _river(classifier: Classifier) -> Callable[[dict[int, float], int], int]:
     def step(x: dict[int, float], label: int) -> int:
         # MultinomialNB divides by zero if it has learnt only empty documents.
         guess = model.predict_one(x if getattr(model, "n_terms", 1) else {})
-        model.learn_one(x, label)
+        if label != NOTHING:
+            model.learn_one(x, label)
         return NOTHING if guess is None else int(guess)
 
     return step
@@ -109,6 +113,8 @@ def _naive_bayes(
                 for k in range(known):
                     scores[k] += value * line[k]
             guesses[row] = scores.argmax()
+        if label == NOTHING:
+            continue
         known = max(known, label + 1)
         documents[label] += 1
         totals[label] += masses[row]
@@ -133,6 +139,8 @@ def _softmax(offsets: Array, terms: Array, values: Array, width: int, y: Array) 
             guesses[row] = errors[:known].argmax()
             odds = np.exp(errors[:known] - errors[guesses[row]])
             errors[:known] = odds / odds.sum()
+        if label == NOTHING:
+            continue
         known = max(known, label + 1)
         errors[label] -= 1
         for j in range(offsets[row], offsets[row + 1]):

@@ -87,7 +87,11 @@ class Tenure:
 
     def _rebuild(self) -> None:
         """Nothing is published from here until the window is whole."""
-        rows = self._intake.take(self._plan.goal, (), 0)
+        # A recount must be whole. A new window waits its turn, as it will when following.
+        pending, slack = self._progress.pending(), self._slack()
+        if self._plan.recount:
+            pending, slack = [], 0
+        rows = self._intake.take(self._plan.goal, pending, slack)
         if rows is not None:
             self._learn(rows)
             if len(self._learner.window) > 2 * self._window.documents:

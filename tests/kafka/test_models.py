@@ -87,7 +87,8 @@ def test_a_new_replica_starts_from_the_last_whole_snapshot(new_pipeline, topics)
     # After it come a copy with one bit changed, a stranger's record, and a copy cut short.
     chunks = [each for each in topics.scan(pipeline.models) if each.value]
     flipped = [c._replace(value=bytes([c.value[0] ^ 1]) + c.value[1:]) for c in chunks]
-    topics.send(pipeline.models, [*flipped, Record(b"junk"), Record(None, b"k"), *chunks[:2]])
+    for each in [*flipped, Record(b"junk"), Record(None, b"k"), *chunks[:2]]:
+        topics.send(pipeline.models, [each])  # Together they would be over the topic's limit.
     pipeline.send(reviews(1, seed=9))
     second = pipeline.start("--role", "filter")
     pipeline.drain()

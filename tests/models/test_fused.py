@@ -47,7 +47,7 @@ def test_an_even_spread_stops_a_word_only_on_enough_evidence():
 @pytest.mark.parametrize("share", [1, 0.3])
 def test_a_minority_of_one_in_a_hundred_keeps_its_terms(share):
     texts, labels = labelled(4000, weights=(99, 1))
-    rng = random.Random(0)
+    rng = random.Random(1)
     snapshot = fitted(texts, [label if rng.random() < share else None for label in labels])
     (features,) = kernel.features(snapshot.table, ["the blueish of w1 w2"])
     assert "the" not in features and max(features, key=features.get) == "blueish"

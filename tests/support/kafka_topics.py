@@ -18,6 +18,7 @@ from confluent_kafka.admin import (
     AlterConfigOpType,
     ConfigEntry,
     ConfigResource,
+    NewPartitions,
     NewTopic,
     OffsetSpec,
 )
@@ -104,6 +105,9 @@ class Topics:
         new = NewTopic(topic, partitions, min(copies, 3), config=_dotted(config))
         self.admin.create_topics([new], operation_timeout=TIMEOUT)[topic].result()
         wait_until(lambda: min(self.leaders(topic), default=-1) >= 0, f"{topic} to have leaders")
+
+    def widen(self, topic, partitions):
+        self.admin.create_partitions([NewPartitions(topic, partitions)])[topic].result()
 
     def configure(self, topic, **config):
         entries = [

@@ -32,6 +32,8 @@ class Consumer(ConsumerRebalanceListener):  # type: ignore[misc]
     def on_partitions_revoked(self, revoked: Collection[Any]) -> None:
         self.owned, self._reading, self.joining = [], [], True
         self.rebalances += 1
+        # If new metadata caused this join and a poll ends during it, the library forgets to finish.
+        self._consumer._coordinator.request_rejoin()
 
     def on_partitions_assigned(self, assigned: Collection[Any]) -> None:
         self._consumer.pause(*assigned)

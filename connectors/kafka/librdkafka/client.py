@@ -45,14 +45,13 @@ class Librdkafka:
 
     def _onlooker(self, group: str) -> Any:
         # Under read_committed it would wait for open transactions, and a busy group always has one.
-        ours = {
-            "group.id": group,
-            "enable.auto.commit": False,
-            "isolation.level": "read_uncommitted",
-        }
-        return self._make(confluent_kafka.Consumer, self._settings.consumer | ours)
+        options = self._options(client.Reading(group)) | {"isolation.level": "read_uncommitted"}
+        return self._make(confluent_kafka.Consumer, options)
 
     def consumer(self, reading: client.Reading) -> Consumer:
+        return Consumer(self._make(confluent_kafka.Consumer, self._options(reading)), reading)
+
+    def _options(self, reading: client.Reading) -> dict[str, Any]:
         session = int(self._settings.session_timeout * 1000)
         options = {
             # The library wants a group even from a consumer that neither joins nor commits.
@@ -74,7 +73,7 @@ class Librdkafka:
         }
         if reading.name:
             options["client.id"] = reading.name
-        return Consumer(self._make(confluent_kafka.Consumer, options), reading)
+        return options
 
     def producer(
         self, largest: int, smallest: int, transactional_id: str | None = None

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+from msgspec.structs import replace
 
 from termsieve.connectors.kafka.client import Reading, client_for
 from termsieve.connectors.kafka.failures import TooLarge, Unavailable
@@ -175,6 +176,21 @@ def test_members_share_partitions_even_with_instant_polls(client, admin, closed,
     younger.close()
     wait_until(lambda: elder.poll(0) or elder.owned == both, "the leaver's partition")
     assert admin.committed(topic, both) == {both[1]: 2}, "closing commits nothing"
+
+
+def test_partitions_that_appear_later_are_assigned_even_with_instant_polls(
+    settings, closed, topics
+):
+    key = {"kafka-python": "metadata_max_age_ms"}.get(settings.client)
+    watchful = replace(settings, consumer={key or "topic.metadata.refresh.interval.ms": 200})
+    topics.create(topic := settings.output)
+    consumer = closed(client_for(watchful).consumer(Reading(topic, [topic])))
+    join(consumer)
+    for count in 2, 3, 4:
+        topics.widen(topic, count)
+        wait_until(
+            lambda n=count: consumer.poll(0) or len(consumer.owned) == n, "one more", 30
+        )
 
 
 def test_a_transaction_carries_offsets_and_its_successor_fences_it(

@@ -16,6 +16,7 @@ def test_the_compiled_loops_predict_as_river_does(classifier, seed):
     rates = 0.8 / np.arange(1, 401) ** 0.8 * rng.uniform(0.3, 1, (10, 400))
     values = (rng.random((250, 400)) < rates[y]) * rng.uniform(0.1, 3, (250, 400))
     values[[0, 1, 2, 90]] = 0
+    y[rng.random(250) < 0.3 * seed] = online.NOTHING
     guesses = online.predictions(classifier, csr_array(values), y)
     assert guesses.tolist() == online.river_predictions(classifier, csr_array(values), y).tolist()
     assert guesses[0] == online.NOTHING

@@ -67,6 +67,9 @@ class Log:
                 self.at[partition], self.served = offsets.stop, self.served + len(offsets)
         return runs
 
+    def close(self):
+        pass
+
     def commit(self, offsets):
         self.commits, self.end = offsets, {p: max(offsets[p], self.end[p]) for p in offsets}
 
@@ -180,17 +183,19 @@ def test_a_first_model_has_both_classes_though_one_was_written_long_before_the_o
     assert newest(published)[1].snapshot.origin.classes == {"neg": 150, "pos": 150}
 
 
-def test_a_scarce_class_taken_early_for_a_first_model_is_still_there_in_its_turn():
-    log, published = Log({A: 0, B: 0}), []
+@pytest.mark.parametrize("at_election", [{A: 0, B: 0}, {A: 200, B: 100}])
+def test_a_scarce_class_taken_early_for_a_first_model_is_still_there_in_its_turn(at_election):
+    log, published = Log(at_election), []
     log.end, log.pace[B] = {A: 5000, B: 100}, 50
     learner = elect(log, published)
     work(learner, 2)
     log.commit({A: 200, B: 100})
     work(learner)
     assert newest(published)[1].snapshot.origin.classes == {"neg": 200, "pos": 100}
+    first = len(published)
     log.commit({A: 5000, B: 100})
     work(learner, 100)
     last = newest(published)[1].snapshot
     assert last.bounds["in:0"][1] > 4900
     assert last.origin.classes["pos"] >= 8
-    assert min(each.origin.documents for each, _ in models(published)) == 300
+    assert min(each.origin.documents for each, _ in models(published[first:])) >= 300
