@@ -15,6 +15,7 @@ import numpy as np
 
 from benchmarks.streams import Stream, print_heading, print_row
 from termsieve.models import fused, prior
+from termsieve.models.caution import caution
 from termsieve.models.jit import Array
 
 FEW = 0.05
@@ -23,15 +24,20 @@ TFIDF = {"stoplist.method": "none", "weights.method": "tfidf"}
 CHI2 = {"stoplist.method": "chi2", "weights.method": "tfidf"}
 PHRASES = {"tokenizer.phrases": True}
 
+
+def with_caution(**fixed: float):
+    return patch.object(fused, "caution", lambda evidence: caution(evidence)._replace(**fixed))
+
+
 ABLATIONS = {
     "Without the hyperplane prior": patch.object(prior, "LEAST_UNLABELLED", 2),
     "Without the surface: worth 1 for every term": patch.object(fused, "_worth", lambda _: 1),
     "Without balancing the classes": patch.object(fused, "_balanced", lambda e: e.df.astype(float)),
-    "Without the benefit of the doubt": patch.multiple(fused, DOUBT=0, PATIENCE=0),
+    "Without the benefit of the doubt": with_caution(doubt=0),
     "Without topicality": patch.multiple(fused, BURST_POWER=0, RARITY_POWER=0),
     "Without the stoplist": patch.object(fused, "CUT", -np.inf),
     "Without trimming": patch.object(fused, "TRIM", 0.0),
-    "With a mean value of 1": patch.object(fused, "MEAN_VALUE", 1.0),
+    "Without caution where a class dominates": with_caution(doubt=1, votes=1, mean=1),
 }
 
 

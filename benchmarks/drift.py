@@ -124,9 +124,7 @@ def draw(curves: dict[str, dict[int, float]], path: Path) -> None:
     for name, curve in curves.items():
         axes.plot(list(curve), list(curve.values()), label=name, color=COLOURS[name])
     axes.axvline(WINDOW, color="black", linestyle=":", linewidth=1, label="One window")
-    axes.set(
-        xlabel="Documents since the topics changed", ylabel="Agreement with the right list"
-    )
+    axes.set(xlabel="Documents since the topics changed", ylabel="Agreement with the right list")
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(frameon=False, loc="outside right center")
     figure.savefig(path, dpi=110)

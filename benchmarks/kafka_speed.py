@@ -1,13 +1,9 @@
 """Throughput and latency through a real broker, beside Quix Streams and bare copy loops.
 
-    python -m venv peers && peers/bin/pip install quixstreams river
-    python -m benchmarks.kafka_speed imdb.jsonl --peers-python peers/bin/python
-
 Each contender's whole process is measured, from its start until SIGTERM has ended it. The broker's
 CPU time is not counted. Every output topic is then read back and checked.
 """
 
-import argparse
 import json
 import statistics
 import subprocess
@@ -24,7 +20,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from benchmarks.kafka_corpus import corpus_records, spread
 from benchmarks.kafka_latency import delays, stamp_on_append
-from benchmarks.measure import Measurement, measure, table
+from benchmarks.measure import Measurement, measure
 from tests.support.broker import Cluster, free_port
 from tests.support.kafka_audit import audit
 from tests.support.kafka_feed import feeding
@@ -190,25 +186,8 @@ def latency(corpus: Path, seconds: int = 30, rate: int = 1000) -> list[Latency]:
     return results
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path, help="JSON Lines with id, label and text")
-    parser.add_argument("--documents", type=int, default=300_000)
-    parser.add_argument("--seconds", type=int, default=30, help="of each latency run")
-    parser.add_argument("--peers-python", default=sys.executable, help="has quixstreams and river")
-    arguments = parser.parse_args()
-
-    measured = throughput(arguments.corpus, arguments.documents, arguments.peers_python)
-    print(table(measured), end="\n\n")
-    speed = {each.name: each.per_cpu_second for each in measured}
-    for ours, rival in RIVALS.items():
-        print(f"- {ours}: {speed[ours] / speed[rival]:.1f}x {rival}", flush=True)
-
+def print_latency(corpus: Path) -> None:
     print("\n| | Documents | Median ms | p99 ms | Longest ms |\n|---|--:|--:|--:|--:|")
-    for each in latency(arguments.corpus, arguments.seconds):
+    for each in latency(corpus):
         figures = (each.documents, each.median_ms, each.p99_ms, each.max_ms)
         print(f"| {each.name} |" + "".join(f" {figure:,.0f} |" for figure in figures))
-
-
-if __name__ == "__main__":
-    main()

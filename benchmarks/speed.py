@@ -2,7 +2,9 @@
 
     python -m benchmarks.speed imdb.jsonl [--peers-python peers/bin/python] [--chart speed.png]
 
-With an interpreter that has quixstreams and river, the Kafka paths are measured too.
+With an interpreter that has quixstreams and river, the Kafka paths are measured too:
+
+    python -m venv peers && peers/bin/pip install quixstreams river
 """
 
 import argparse

@@ -63,6 +63,11 @@ class Evidence:
         return self.terms.phrases()
 
     @cached_property
+    def labelled(self) -> Array:
+        """How many labelled documents hold each term."""
+        return self.sum_by_term(self.df.data)
+
+    @cached_property
     def rows(self) -> Array:
         """The class of each stored cell of `df` and `tf`."""
         return np.repeat(np.arange(len(self.classes)), np.diff(self.df.indptr))

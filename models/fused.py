@@ -7,26 +7,26 @@ best class as elsewhere. docs/accuracy.md measures what each constant adds.
 import numpy as np
 from scipy.sparse import csr_array
 
+from termsieve.models.caution import caution
 from termsieve.models.evidence import Evidence
 from termsieve.models.jit import Array
 from termsieve.models.methods import Ranking, Weights
 from termsieve.models.prior import votes
 
-SMOOTHING = 0.8
-DOUBT = 1.0  # The weight of a term of which nothing is known.
+SMOOTHING = 1.6
+ANECDOTE = 2  # A count this small is balanced only half-way.
 CUT = 0.2
 PATIENCE = 2.0  # With CUT, a word is stopped only once ten labelled documents hold it.
 BURST_POWER, RARITY_POWER = 0.4, 0.2
 MOST_BURST = 8  # One document that repeats a term without end must not make it heavy.
 TRIM = 80.0  # A document of this many terms keeps those above 0.7 of their root mean square.
-MEAN_VALUE = 0.75  # At 1, naive Bayes overrates a rare class on short texts with few labels.
 # A phrase partly repeats what its two words have said, and phrases make a document twice as long.
 PHRASE_CUT, PHRASE_WEIGHT, PHRASE_TRIM = 0.4, 0.6, 170.0
 
 
 def ranking(evidence: Evidence) -> Ranking:
     # An even spread over a handful of documents is no reason to stop a term.
-    scores = np.maximum(evidence.once(_heights), PATIENCE / (1 + evidence.once(_labelled)))
+    scores = np.maximum(evidence.once(_heights), PATIENCE / (1 + evidence.labelled))
     return Ranking(scores, np.where(evidence.phrases, PHRASE_CUT, CUT))
 
 
@@ -36,12 +36,13 @@ def weights(evidence: Evidence) -> Weights:
     # Trimming stops terms too, so it gives way to a stoplist that the user has chosen.
     chosen = settings.stoplist.method != "fused" or settings.stoplist.fraction is not None
     trim = 0.0 if chosen else PHRASE_TRIM if settings.tokenizer.phrases else TRIM
-    return Weights(values, DOUBT, sublinear=True, rescale=MEAN_VALUE, trim=trim)
+    doubt, _, mean = evidence.once(caution)
+    return Weights(values, doubt, sublinear=True, rescale=mean, trim=trim)
 
 
 def _worth(evidence: Evidence) -> Array:
     """A term's height, and the benefit of the doubt, which fades as labelled documents hold it."""
-    doubt = DOUBT**2 / (1 + evidence.once(_labelled))
+    doubt = evidence.once(caution).doubt ** 2 / (1 + evidence.labelled)
     worth: Array = np.sqrt(evidence.once(_heights) ** 2 + doubt)
     return worth
 
@@ -55,15 +56,11 @@ def _topicality(evidence: Evidence) -> Array:
     return topicality
 
 
-def _labelled(evidence: Evidence) -> Array:
-    return evidence.sum_by_term(evidence.df.data)
-
-
 def _heights(evidence: Evidence) -> Array:
     """The log of smoothed x over smoothed y, at each term's best class."""
     cells, classes = _balanced(evidence), len(evidence.classes)
     if (prior := votes(evidence)) is not None:
-        cells = cells + prior
+        cells = cells + prior * evidence.once(caution).votes
     x = np.zeros(cells.shape[1])
     np.maximum.at(x, cells.indices, cells.data)
     y = (np.bincount(cells.indices, cells.data, len(x)) - x) / (classes - 1)
@@ -75,9 +72,11 @@ def _heights(evidence: Evidence) -> Array:
 
 
 def _balanced(evidence: Evidence) -> csr_array:
-    """Document frequencies as if every class had as much text as the average one."""
+    """Document frequencies as if every class had as much text as the average one.
+
+    A small count stays near itself, or each stray word of a small class would look decisive.
+    """
     df = evidence.df
     text = 1 + np.bincount(evidence.rows, df.data, df.shape[0])
-    return csr_array(
-        (df.data * (text.mean() / text)[evidence.rows], df.indices, df.indptr), df.shape
-    )
+    factors = (text.mean() / text)[evidence.rows] ** (df.data / (df.data + ANECDOTE))
+    return csr_array((df.data * factors, df.indices, df.indptr), df.shape)

@@ -188,9 +188,7 @@ def test_partitions_that_appear_later_are_assigned_even_with_instant_polls(
     join(consumer)
     for count in 2, 3, 4:
         topics.widen(topic, count)
-        wait_until(
-            lambda n=count: consumer.poll(0) or len(consumer.owned) == n, "one more", 30
-        )
+        wait_until(lambda n=count: consumer.poll(0) or len(consumer.owned) == n, "one more", 30)
 
 
 def test_a_transaction_carries_offsets_and_its_successor_fences_it(
