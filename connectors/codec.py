@@ -6,6 +6,7 @@ Other fields are never parsed, so their values pass through byte for byte.
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import repeat
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -19,6 +20,7 @@ from termsieve.connectors.times import parse_time
 
 MODEL_FIELD = "termsieve_model"
 _parse_text = msgspec.json.Decoder(str | list[str] | None).decode
+_parse_string = msgspec.json.Decoder(str).decode
 # A number that is not whole stays as it was typed.
 _parse_value = msgspec.json.Decoder(float_hook=str).decode
 _serialize = msgspec.json.Encoder().encode
@@ -60,6 +62,33 @@ class Codec:
         self._name = "filtered_text" if emit == "text" and fields.keep_text else emit
 
     def decode(self, values: Sequence[bytes]) -> Documents:
+        try:
+            documents = self._decode_alike(values)
+        except (KeyError, UnicodeDecodeError, msgspec.DecodeError, RecursionError):
+            documents = None
+        return documents or self._decode_each(values)
+
+    def _decode_alike(self, values: Sequence[bytes]) -> Documents | None:
+        """A batch of flawless records, a column at a time, which spares the calls for each.
+
+        Anything unusual gives None or raises, and is left for `_decode_each` to judge.
+        """
+        fields, (path, *more) = self._fields, self._fields.text
+        if more or fields.time or max(map(len, values), default=0) > MAX_RECORD_BYTES:
+            return None
+        records = list(map(parse_record, values))
+        take = dict.__getitem__ if fields.keep_text else dict.pop
+        texts = list(map(_parse_string, map(take, records, repeat(path))))
+        names = set().union(*records)
+        if self._name in names or MODEL_FIELD in names:
+            return None
+        others = list(map(_serialize, records))
+        b"".join(others).decode()
+        found = (record.get(fields.label) or find(record, fields.label) for record in records)
+        labels = _parse_value(b"[%b]" % b",".join([raw or b"null" for raw in found]))
+        return Documents(texts, labels, None, others, {})
+
+    def _decode_each(self, values: Sequence[bytes]) -> Documents:
         count = len(values)
         times: list[float | None] | None = [None] * count if self._fields.time else None
         documents = Documents([""] * count, [None] * count, times, [b"{}"] * count, {})

@@ -74,9 +74,10 @@ def _heights(evidence: Evidence) -> Array:
 def _balanced(evidence: Evidence) -> csr_array:
     """Document frequencies as if every class had as much text as the average one.
 
-    A small count stays near itself, or each stray word of a small class would look decisive.
+    A count that may be chance stays near itself, or a small class's stray words would be decisive.
     """
     df = evidence.df
     text = 1 + np.bincount(evidence.rows, df.data, df.shape[0])
-    factors = (text.mean() / text)[evidence.rows] ** (df.data / (df.data + ANECDOTE))
+    chance = ANECDOTE * (1 - df.data / evidence.sizes[evidence.rows])
+    factors = (text.mean() / text)[evidence.rows] ** (df.data / (df.data + chance))
     return csr_array((df.data * factors, df.indices, df.indptr), df.shape)

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from importlib.resources import files
 from typing import Any, TypeVar, cast
 
@@ -29,7 +30,10 @@ np.empty(31 * 2**20, np.uint8)
 def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk, and release the GIL so that polling goes on."""
     function.__qualname__ += f"_{_DIGEST:08x}"
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # With no folder to write to, each process compiles for itself.
+        compiled.enable_caching()
+    return cast(Function, compiled)
 
 
 def step(function: Function) -> Function:
@@ -48,6 +52,6 @@ def grown(array: Array, size: int) -> Array:
     """The array itself, or a longer copy with room for `size` items."""
     if size <= len(array):
         return array
-    longer = np.zeros(size + size // 2, array.dtype)
+    longer = np.empty(2 * size, array.dtype)  # What is never written costs no memory.
     longer[: len(array)] = array
     return longer

@@ -45,7 +45,7 @@ def select(
     rows = np.zeros(len(listed), ROW)
     rows["weight"], rows["score"] = values[listed], ranking.scores[listed]
     rows["documents"] = evidence.documents[listed]
-    rows["category"], rows["x"], rows["y"] = (column[listed] for column in _places(evidence))
+    rows["category"], rows["x"], rows["y"] = _places(evidence)[:, listed]
 
     words = kept & ~evidence.phrases
     origin = Origin(
@@ -72,12 +72,13 @@ def _unknown(evidence: Evidence, weights: Weights, values: Array) -> float:
     return float(np.quantile(rarest, 0.5, method="higher"))
 
 
-def _places(evidence: Evidence) -> tuple[Array, Array, Array]:
+def _places(evidence: Evidence) -> Array:
     """Each term's strongest class, and its x and y there."""
     x, y = evidence.plane(evidence.df)
-    best = evidence.max_by_term(x)
-    cells = np.flatnonzero(x == best[evidence.df.indices])
-    category, spread = np.full(len(best), -1), np.zeros(len(best))
-    category[evidence.df.indices[cells]] = evidence.rows[cells]
-    spread[evidence.df.indices[cells]] = y[cells]
-    return category, best, spread
+    # Shrunk, or a class of two documents would own every word that both of them hold.
+    shares = evidence.df.data / (evidence.sizes[evidence.rows] + 20)
+    cells = np.flatnonzero(shares == evidence.max_by_term(shares)[evidence.df.indices])
+    places = np.zeros((3, len(evidence.documents)))
+    places[0] = -1
+    places[:, evidence.df.indices[cells]] = evidence.rows[cells], x[cells], y[cells]
+    return places

@@ -95,7 +95,7 @@ class Producer(Protocol):
         """Whether everything sent has been acknowledged. Raises if any of it has failed."""
 
     def append(self, partition: Partition, key: bytes, value: bytes) -> int:
-        """Write one record, wait for it, and return its offset."""
+        """Write one record, outside any transaction, wait for it, and return its offset."""
 
     def commit(self, consumer: Consumer, offsets: Offsets) -> None:
         """Commit the open transaction together with the consumer's offsets."""

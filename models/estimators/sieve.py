@@ -26,7 +26,7 @@ class Sieve(Parameters, base.MiniBatchSupervisedTransformer):
     ...     sieve.learn_one("the film was great", "pos")
     ...     sieve.learn_one("the film was a waste", "neg")
     >>> sieve.transform_one("The waste!")
-    {'waste': 0.75}
+    {'waste': 0.6}
     """
 
     @cached_property

@@ -1,10 +1,12 @@
 import json
+import random
 
 import pytest
 
 from termsieve.connectors.codec import Codec
 from termsieve.connectors.fields import Fields
 from termsieve.connectors.rejection import MAX_RECORD_BYTES
+from tests.support.fuzz import SEEDS, mutated
 
 
 def through(value, emit="features", **fields):
@@ -93,3 +95,16 @@ def test_a_bad_record_is_rejected_alone_and_not_quoted(value, reason):
 def test_the_stated_depth_of_nesting_passes():
     nested = b"[" * 500 + b"]" * 500
     assert nested in through(b'{"text":"","label":' + nested + b"}")[1]
+
+
+@pytest.mark.parametrize("keep_text", [False, True])
+def test_a_record_decodes_alike_among_flawless_records_and_beside_a_bad_one(keep_text):
+    rng, codec, accepted = random.Random(0), Codec(Fields(keep_text=keep_text)), 0
+    plain = b'{"id":[1.50],"text":"a\\n\\u00e9","label":1.0}'
+    seeds = [*SEEDS, plain, b'{"text":"","Label":"x","features":1}', b'{"text":"","LABEL":7}']
+    for _ in range(3000):
+        values = [plain, mutated(rng, rng.choice(seeds))]
+        alone, mixed = codec.decode(values), codec.decode([*values, b"bad"])
+        assert alone.accepted() == mixed.accepted()
+        accepted += not alone.rejections
+    assert accepted > 100

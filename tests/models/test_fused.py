@@ -4,6 +4,8 @@ import tracemalloc
 import numpy as np
 import pytest
 
+from termsieve.daemon.evaluate.online import NOTHING, predictions
+from termsieve.daemon.evaluate.stream import filtered
 from termsieve.models import fused, kernel, prior
 from termsieve.models.learner import Learner
 from termsieve.models.selection import select
@@ -23,7 +25,7 @@ def weights_of(snapshot):
 
 def test_values_worked_by_hand():
     evidence = evidence_from(["all own own", "all own", "all few", "all odd"], list("aabb"))
-    smoothing = 0.8 * 2**0.4 / 4
+    smoothing = 1.6 * 2**0.4 / 4
     height = np.log2((2 + smoothing) / smoothing)
     assert by_term(evidence, fused.ranking(evidence).scores)["own"] == pytest.approx(height)
     values = by_term(evidence, fused.weights(evidence).values)
@@ -36,7 +38,7 @@ def test_shared_words_are_stopped_and_own_words_kept(classes):
     names = [f"c{number}x" for number in range(classes)]
     weights = weights_of(fitted(*labelled(100 * classes, names)))
     assert weights["the"] == weights["of"] == 0
-    assert min(weights[f"{name}ish"] for name in names) > fused.DOUBT
+    assert min(weights[f"{name}ish"] for name in names) > 1
 
 
 def test_an_even_spread_stops_a_word_only_on_enough_evidence():
@@ -53,6 +55,24 @@ def test_a_minority_of_one_in_a_hundred_keeps_its_terms(share):
     assert "the" not in features and max(features, key=features.get) == "blueish"
 
 
+@pytest.mark.parametrize("share", [1, 0.05])
+def test_noise_in_a_skewed_stream_does_not_turn_naive_bayes_to_the_small_classes(share):
+    rng = np.random.default_rng(0)
+    y = rng.choice(4, 3000, p=[0.75, 0.17, 0.05, 0.03])
+    texts = [" ".join(f"w{n}" for n in rng.zipf(1.2, 200)) for _ in y]
+    shown = np.where(rng.random(len(y)) < share, y, NOTHING)
+    labels = [None if label == NOTHING else label for label in shown.tolist()]
+    guesses = predictions("naive_bayes", filtered(ModelSettings(), texts, labels).features, shown)
+    assert (guesses == y)[1000:].mean() > 0.65
+
+
+def test_a_tiny_class_does_not_claim_a_word_that_a_large_one_uses_as_much():
+    texts = ["rain"] * 90 + ["sun"] * 110 + ["rain"] * 2
+    snapshot = fitted(texts, ["wet"] * 100 + ["dry"] * 100 + ["odd"] * 2)
+    (category,) = snapshot.rows["category"][snapshot.find(["rain"])]
+    assert list(snapshot.origin.classes)[category] == "wet"
+
+
 def test_a_long_document_loses_a_larger_share_than_a_short_one():
     snapshot = fitted(*columns(topical(600)))
     unknown = [f"new{number}" for number in range(150)]
@@ -60,7 +80,7 @@ def test_a_long_document_loses_a_larger_share_than_a_short_one():
     texts = [" ".join(unknown[:3] + strong[:1]), " ".join(unknown + strong * 2)]
     short, long = kernel.features(snapshot.table, texts)
     assert set(short) == {*unknown[:3], strong[0]} and set(long) == set(strong)
-    assert np.mean(list(long.values())) == pytest.approx(fused.MEAN_VALUE, abs=0.001)
+    assert np.mean(list(long.values())) == pytest.approx(snapshot.rule.rescale, abs=0.001)
 
 
 @pytest.mark.parametrize("settings", [{"stoplist.method": "none"}, {"stoplist.fraction": 0.5}])

@@ -90,7 +90,9 @@ class Librdkafka:
         options["batch.size"] = min(int(options["batch.size"]), smallest)
         if transactional_id:
             options["transactional.id"] = transactional_id
-        return Producer(self._make(confluent_kafka.Producer, options), transactional_id)
+        return Producer(
+            lambda more: self._make(confluent_kafka.Producer, options | more), transactional_id
+        )
 
     def _make(self, kind: Any, options: dict[str, Any]) -> Any:
         try:

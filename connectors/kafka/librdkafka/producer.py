@@ -1,5 +1,6 @@
 """`Producer` on librdkafka."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -15,7 +16,9 @@ _ANY_PARTITION = -1
 
 
 class Producer:
-    def __init__(self, producer: Any, transactional_id: str | None) -> None:
+    def __init__(
+        self, make: Callable[[dict[str, bool]], Any], transactional_id: str | None
+    ) -> None:
         failures: list[TermsieveError] = []
 
         def report(error: KafkaError | None, message: Any) -> None:
@@ -24,7 +27,9 @@ class Producer:
 
         self._failures = failures
         self._report = report
-        self._producer = producer
+        self._make = make
+        # Reporting each success would cost as much as the send.
+        self._producer = make({"delivery.report.only.error": True})
         self._transactional = transactional_id is not None
         self._in_transaction = False
         if self._transactional:
@@ -54,11 +59,12 @@ class Producer:
 
     def append(self, partition: Partition, key: bytes, value: bytes) -> int:
         reports: list[Any] = []
+        producer = self._make({"delivery.report.only.error": False})
         with translated(f"write to topic {partition.topic!r}"):
-            self._producer.produce(
+            producer.produce(
                 partition.topic, value, key, partition.number, lambda _, sent: reports.append(sent)
             )
-            if self._producer.flush(TIMEOUT):
+            if producer.flush(TIMEOUT):
                 raise TimeoutError
             if reports[0].error():
                 raise KafkaException(reports[0].error())
