@@ -4,13 +4,17 @@ BIN := .venv/bin
 FOLDERS := $(shell find api connectors daemon models -type d -not -name __pycache__)
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --config-settings editable_mode=strict
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test kernels lint benchmark
 
 demo: .venv/installed
 	$(BIN)/termsieve demo
 
-test: .venv/installed-test
-	PATH="$(CURDIR)/$(BIN):$$PATH" pytest --numprocesses 3 --dist loadgroup $(ARGS)
+test: kernels
+	PATH="$(CURDIR)/$(BIN):$$PATH" pytest --numprocesses 4 --dist loadgroup $(ARGS)
+
+# Or every process that the first tests start would compile them for itself.
+kernels: .venv/installed-test
+	$(BIN)/python deploy/container/compile_kernels.py
 
 lint: .venv/installed-test
 	$(BIN)/ruff check .

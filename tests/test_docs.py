@@ -6,7 +6,6 @@ import shlex
 import subprocess
 
 import pandas as pd
-import pytest
 import typer
 
 from termsieve.daemon import config_page

@@ -7,8 +7,9 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 
-from termsieve.connectors.kafka.client import TIMEOUT, client_for
+from termsieve.connectors.kafka.client import TIMEOUT, Admin, client_for
 from termsieve.connectors.kafka.failures import Unavailable
+from termsieve.connectors.kafka.settings import KafkaSettings
 from termsieve.connectors.kafka.topics import prepare
 from termsieve.daemon.kafka import metrics
 from termsieve.daemon.kafka.feed import Feed
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 Loop = Callable[[], None]
 
 _FIRST_RETRY, _SLOWEST_RETRY = 0.25, 5.0
+_ELECTION_SECONDS = 30.0
 
 
 def serve(runtime: Runtime) -> None:
@@ -31,7 +33,7 @@ def serve(runtime: Runtime) -> None:
     assert settings
     client = client_for(settings)
     with closing(client.admin()) as admin:
-        prepare(admin, settings, models=not runtime.pinned, dead_letters=runtime.role != "learn")
+        _prepare(admin, settings, runtime)
 
     # A batch is tens of thousands of short-lived tuples, which are not worth searching for cycles.
     gc.set_threshold(100_000)
@@ -47,6 +49,18 @@ def serve(runtime: Runtime) -> None:
     if runtime.role != "filter" and not runtime.pinned:
         loops["learner"] = LearnerLoop(runtime, client, settings).run
     _run_together(loops, runtime)
+
+
+def _prepare(admin: Admin, settings: KafkaSettings, runtime: Runtime) -> None:
+    """A cluster that answers may still be replacing a leader or its controller."""
+    deadline = time.monotonic() + _ELECTION_SECONDS
+    while True:
+        try:
+            wanted = {"models": not runtime.pinned, "dead_letters": runtime.role != "learn"}
+            return prepare(admin, settings, **wanted)
+        except Unavailable:
+            if time.monotonic() > deadline or runtime.stopping.wait(_FIRST_RETRY):
+                raise
 
 
 def _run_together(loops: dict[str, Loop], runtime: Runtime) -> None:

@@ -1,4 +1,4 @@
-"""A short version of the fault run, on three brokers."""
+"""A short version of the fault run, on three brokers. test_replicas has at-least-once kills."""
 
 import pytest
 
@@ -15,18 +15,16 @@ def cluster(installed_kafka):
 
 
 @pytest.mark.parametrize(
-    ("client", "exactly_once", "dealt"),
+    ("client", "dealt"),
     [
-        ("kafka-python", False, ["scale_up", "restart_broker", "scale_down", "pause"]),
-        ("librdkafka", False, ["scale_up", "kill_leader", "scale_down", "pause"]),
-        ("kafka-python", True, ["kill", "kill_leader", "pause_learner"]),
-        ("librdkafka", True, ["kill_learner", "restart_broker", "pause"]),
+        ("kafka-python", ["kill", "restart_broker", "pause_learner"]),
+        ("librdkafka", ["scale_up", "kill_leader", "scale_down", "pause"]),
     ],
 )
-def test_faults_lose_nothing(cluster, tmp_path, client, exactly_once, dealt):
-    settings = {"kafka.client": client, "kafka.exactly_once": exactly_once}
+def test_faults_lose_and_repeat_nothing(cluster, tmp_path, client, dealt):
+    settings = {"kafka.client": client, "kafka.exactly_once": True}
     outcome = faults.run(cluster, tmp_path, dealt, settings)
-    assert outcome.audit.sound(exactly_once), outcome
+    assert outcome.audit.sound(exactly_once=True), outcome
     assert outcome.audit.dead_letters > 0
 
 

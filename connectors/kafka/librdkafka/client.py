@@ -33,7 +33,7 @@ class Librdkafka:
         deadline = time.monotonic() + client.TIMEOUT
         while True:
             try:
-                admin.describe_cluster(request_timeout=2).result()
+                admin.list_topics(self._settings.output, 2)  # Any broker can answer this.
                 return Admin(admin, self._onlooker)
             except KafkaException as error:
                 admin.poll(0)

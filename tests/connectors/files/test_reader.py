@@ -147,7 +147,8 @@ def test_the_format_setting_overrides_the_extension(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [(gzip.compress(b"{}"), "compressed"), (b"PK\x03\x04...", "workbook")]
+    ("content", "cause"),
+    [(gzip.compress(b"{}", mtime=0), "compressed"), (b"PK\x03\x04...", "workbook")],
 )
 def test_a_file_that_is_not_text_is_refused(tmp_path, content, cause):
     with pytest.raises(InputError, match=cause):
