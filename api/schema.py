@@ -145,6 +145,8 @@ def _from_text(text: str, base: Any) -> object:
 
 
 def _seconds(value: object) -> Seconds:
+    if str(value).strip().endswith("M"):
+        raise ValueError("M could be minutes or months; write 6m for minutes, or 180d")
     match = _DURATION.fullmatch(str(value).strip().lower())
     try:
         seconds = float(match[1]) * _UNITS[match[2] or "s"] if match else 0

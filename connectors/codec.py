@@ -109,7 +109,8 @@ class Codec:
         """Each row with its result, and the version of the snapshot that gave it."""
         if self._emit == "vw":
             tag = f" '{version}|".encode()
-            labels = (_vw_label(x) if isinstance(x, str | int) else b"" for x in documents.labels)
+            spelt = lru_cache(None, typed=True)(_vw_label)
+            labels = (spelt(x) if isinstance(x, str | int) else b"" for x in documents.labels)
             return [label + tag + result for label, result in zip(labels, results, strict=True)]
         first, later = f'"{self._name}":'.encode(), f',"{self._name}":'.encode()
         end, join = f',"{MODEL_FIELD}":"{version}"}}'.encode(), b"".join
@@ -174,7 +175,6 @@ def _value(raw: Raw) -> object:
         return bytes(raw).decode()
 
 
-@lru_cache(maxsize=1024, typed=True)
 def _vw_label(label: str | int) -> bytes:
     """VW has no escapes, so what it would read as syntax is percent-encoded."""
     text = str(label).lower() if isinstance(label, bool) else str(label).strip()

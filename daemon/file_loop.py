@@ -5,31 +5,43 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
+from termsieve import storage
 from termsieve.connectors.codec import Documents
 from termsieve.connectors.files.dead_letters import dead_letter
 from termsieve.connectors.files.reader import Chunk, Reader
 from termsieve.connectors.files.writer import writing
 from termsieve.daemon import metrics
 from termsieve.daemon.progress import progress
+from termsieve.daemon.review import Review
 from termsieve.daemon.runtime import Runtime
 from termsieve.errors import InputError, TermsieveError
+from termsieve.models.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from termsieve.models.learner import Learner
+
+FEW = 10  # So many rejections and nothing else, in a whole input, point to a setting.
 
 
 class FileLoop:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, self._filter = runtime, runtime.filter
         self.learner: Learner | None = None
-        self.emitted = self.rejected = 0
+        self.review = Review(runtime.config)
         if not runtime.pinned:
             from termsieve.daemon.watched import WatchedLearner
 
             self.learner = WatchedLearner(runtime)
 
-    def run(self, source: Path | None, output: Path | None, dead_letters: Path | None) -> None:
-        runtime, config = self._runtime, self._runtime.config
+    def run(
+        self,
+        source: Path | None,
+        output: Path | None,
+        dead_letters: Path | None,
+        model: Path | None,
+    ) -> None:
+        """Outputs replace earlier ones only if all goes well, saving the `model` included."""
+        runtime, config, review = self._runtime, self._runtime.config, self.review
         with ExitStack() as stack:
             reader = Reader(source, config.fields, config.files, runtime.stopping.is_set)
             stack.enter_context(reader)
@@ -43,12 +55,22 @@ class FileLoop:
                 if chunk.values:
                     with metrics.LATENCY.time():
                         self._step(reader.name, chunk, out, dead)
-                    advance(reader.consumed, f"{self.emitted:,} records")
+                    advance(reader.consumed, f"{review.emitted:,} records")
             # A pipe may never end, so a signal is its normal finish. A file was cut short.
             if runtime.stopping.is_set() and reader.size is not None:
                 raise TermsieveError(f"stopped before the end of {reader.name}")
-            if self.rejected and not self.emitted and not dead:
+            if review.rejected and not review.emitted and not dead:
                 raise InputError(f"every record of {reader.name} was rejected")
+            self._filter.check_first_run(0, (), FEW)
+            if model:
+                storage.save(self._last_snapshot(), model)
+
+    def _last_snapshot(self) -> Snapshot:
+        if self.learner:
+            self.learner.refresh(retrain=True)
+        if snapshot := self.learner.snapshot if self.learner else self._runtime.pinned:
+            return snapshot
+        raise TermsieveError(f"no model to save: {self.learner and self.learner.obstacle}")
 
     def _step(self, name: str, chunk: Chunk, out: BinaryIO, dead: BinaryIO | None) -> None:
         documents = self._filter.decode(chunk.values)
@@ -67,8 +89,7 @@ class FileLoop:
             else:
                 print(f"{name}, line {line}: {rejection.detail}", file=sys.stderr)
         self._filter.account(len(documents.texts), rejections.values())
-        self.emitted += len(documents.texts)
-        self.rejected += len(rejections)
+        self.review.add(documents, len(rejections))
 
     def _emit(self, documents: Documents, out: BinaryIO) -> None:
         if not self.learner:
@@ -76,4 +97,5 @@ class FileLoop:
             return
         for part in self.learner.steps(documents.texts, documents.labels, documents.times):
             self._filter.use(self.learner.snapshot)
+            self.review.warming += 0 if self.learner.snapshot else part.stop - part.start
             out.write(b"\n".join([*self._filter.apply(documents.take(part)), b""]))

@@ -70,13 +70,15 @@ class Filter:
         for rejection in rejections:
             metrics.RECORDS_REJECTED.labels(rejection.reason).inc()
 
-    def check_first_run(self, accepted: int, rejections: Collection[Rejection]) -> None:
+    def check_first_run(
+        self, accepted: int, rejections: Collection[Rejection], patience: int = PATIENCE
+    ) -> None:
         """Stop a run that has only ever rejected: a setting is likelier at fault than the data."""
         self._accepted |= accepted > 0
         if self._accepted:
             return
         self._refusals.update(rejections)
-        if (count := self._refusals.total()) >= PATIENCE:
+        if (count := self._refusals.total()) >= patience:
             (likely, _), *_ = self._refusals.most_common(1)
             setting = "kafka.value" if self._config.kafka else "files.format"
             hint = f"; check {setting}" if likely.detail.startswith("not a JSON") else ""

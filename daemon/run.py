@@ -75,19 +75,13 @@ def _run_on_files(options: Options, runtime: Runtime) -> None:
     from termsieve.daemon.file_loop import FileLoop
 
     loop = FileLoop(runtime)
-    loop.run(options.source, options.output, options.dead_letters)
-    snapshot, obstacle = runtime.pinned, None
-    if learner := loop.learner:
-        if options.save_model:
-            learner.refresh(retrain=True)
-        elif not learner.snapshot:
-            learner.evidence()
-        snapshot, obstacle = learner.snapshot, learner.obstacle
-    if options.save_model:
-        if not snapshot:
-            raise TermsieveError(f"no model to save: {obstacle}")
-        storage.save(snapshot, options.save_model)
-    elif loop.emitted and not snapshot:
-        log.warning("every record passed unfiltered: %s", obstacle or "too few to learn from")
-    if loop.rejected and not options.dead_letters:
-        raise InputError(f"records rejected: {loop.rejected}; --dead-letters would keep them")
+    loop.run(options.source, options.output, options.dead_letters, options.save_model)
+    learner, rejected = loop.learner, loop.review.rejected
+    if learner and not learner.snapshot:
+        learner.evidence()
+    for warning in loop.review.warnings(learner.obstacle if learner else None):
+        log.warning("%s", warning)
+    if rejected and not options.dead_letters:
+        raise InputError(f"records rejected: {rejected}; --dead-letters would keep them")
+    if rejected:
+        log.warning("records rejected: %d; they are in %s", rejected, options.dead_letters)

@@ -3,6 +3,7 @@
 import numbers
 import re
 from decimal import Decimal
+from enum import Enum
 from functools import lru_cache
 
 from termsieve.models.characters import fold
@@ -20,6 +21,10 @@ def class_of(label: object) -> str | None:
         return _class_of_text(label) if len(label) <= MAX_LABEL_LENGTH else None
     if isinstance(label, numbers.Number):
         return class_of(str(label)) if label == label else None
+    if isinstance(label, Enum):
+        return class_of(label.name)
+    if isinstance(label, bytes):
+        return class_of(label.decode(errors="backslashreplace"))
     # numpy's booleans are not numbers.
     return class_of(label.item()) if getattr(label, "shape", None) == () else None  # type: ignore[attr-defined]
 

@@ -2,8 +2,10 @@
 
 import csv
 import logging
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from termsieve.connectors.fields import Fields
@@ -13,10 +15,13 @@ log = logging.getLogger(__name__)
 
 SEPARATORS = ",;\t|"
 HEADER_LINES = 100  # How far down a header may stand.
+_HEADING_LINES = 10
+_NAME = re.compile(r"(?!.*\d{5})\S+(\s+\S+){0,2}")  # Up to three words, with no long number.
 
 
 class Header(NamedTuple):
-    position: int  # Among the lines searched.
+    position: int  # Of its first line, among those searched.
+    end: int  # Of the line after it. A heading may hold line breaks.
     separator: str
     padded: bool  # A space follows each separator, as in a table typed by hand.
     cells: list[str]
@@ -30,16 +35,25 @@ def find_header(lines: Sequence[str], fields: Fields, usual: str) -> Header | No
     def merit(header: Header) -> tuple[int, int, int]:
         return len(wanted & set(map(_key, header.cells))), -header.position, len(header.cells)
 
-    fitting = (row for row in _readings(lines, usual) if texts <= set(map(_key, row.cells)))
-    return max(fitting, key=merit, default=None)
+    readings = list(_readings(lines, usual))
+    fitting = (row for row in readings if texts <= set(map(_key, row.cells)))
+    best = max(fitting, key=merit, default=None)
+    # Below a full row, a cell that says "text" is a value, unless other names bear it out.
+    if best and merit(best)[0] == 1 < len(best.cells):
+        above = (row for row in readings if row.end <= best.position)
+        if any(sum(map(bool, row.cells)) == len(best.cells) for row in above):
+            return None
+    return best
 
 
 def no_header(lines: Sequence[str], fields: Fields, usual: str) -> InputError:
     """The error for a table without its text columns."""
-    rows = (row.cells for row in _readings(lines, usual))
-    found = next((cells for cells in rows if sum(map(bool, cells)) > 1), [])
-    keys = set(map(_key, found))
-    return _missing(next(name for name in fields.text if _key(name) not in keys), "text", found)
+    rows = [row for row in _readings(lines, usual) if sum(map(bool, row.cells)) > 1]
+    found = rows[0].cells if rows else []
+    absent = (name for name in fields.text if _key(name) not in map(_key, found))
+    below = {cell for row in rows if row.position > rows[0].position for cell in row.cells if cell}
+    # A cell that recurs below is a label, so its row is a document.
+    return _missing(next(absent, fields.text[0]), "text", found if below.isdisjoint(found) else [])
 
 
 def column_names(header: Header, fields: Fields) -> list[str]:
@@ -77,14 +91,19 @@ def _key(name: str) -> str:
 def _readings(lines: Sequence[str], usual: str) -> Iterator[Header]:
     for position, line in enumerate(lines[:HEADER_LINES]):
         for separator in dict.fromkeys(usual + SEPARATORS):
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            read = partial(csv.reader, delimiter=separator, skipinitialspace=True)
+            try:
+                reader = read(lines[position : position + _HEADING_LINES], strict=True)
+                cells = next(reader)
+            except csv.Error:
+                cells = next(reader := read([line]))
             padded = 0 < line.count(separator) == line.count(separator + " ")
-            yield Header(position, separator, padded, cells)
+            yield Header(position, position + reader.line_num, separator, padded, cells)
 
 
 def _missing(name: str, setting: str, cells: Sequence[str]) -> InputError:
     # With no header, the first row is a document, and a message must not quote it.
     named = [cell.strip() for cell in cells if cell.strip()]
-    are_names = named and all(len(cell) <= 40 and len(cell.split()) <= 3 for cell in named)
+    are_names = named and all(len(cell) <= 40 and _NAME.fullmatch(cell) for cell in named)
     advice = f"one of {', '.join(map(repr, named[:30]))}" if are_names else "a name in the header"
     return InputError(f"no column is named {name!r}; set fields.{setting} to {advice}")

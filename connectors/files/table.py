@@ -40,7 +40,7 @@ def read_table(blocks: Iterable[bytes], fields: Fields, separator: str) -> Itera
             raise no_header(top, fields, separator)
         return
     rows = _Rows(header, column_names(header, fields))
-    for lines in chain([top[header.position + 1 :]], batches):
+    for lines in chain([top[header.end :]], batches):
         yield Chunk.of(rows.feed(lines))
     yield Chunk.of(rows.feed([], last=True))
 
@@ -73,7 +73,7 @@ class _Rows:
         self._held: list[str] = []
         self._held_size = 0
         self._in_oversized_cell = False
-        self._line = header.position + 2  # The number of the first held line.
+        self._line = header.end + 1  # The number of the first held line.
 
     def feed(self, arrived: list[str], last: bool = False) -> Iterator[Entry]:
         arrived = self._past_oversized_cell(arrived)
@@ -84,6 +84,7 @@ class _Rows:
             return
         lines, at = self._held, 0
         while at < len(lines):
+            lines[at] = lines[at].removeprefix("\ufeff")  # Where two files were joined.
             cells, count = self._parse(lines, at, last)
             if not count:
                 break
@@ -127,7 +128,8 @@ class _Rows:
         if first.count('"') % 2 == 0:
             return next(self._reader([first.rstrip()], strict=False)), 1
         swallowed = span[1:] if still_open else span[1:-1]
-        if self._are_rows(swallowed) and not any('"' in line for line in swallowed):
+        rows = sum(self._are_rows([line]) and '"' not in line for line in swallowed)
+        if len(self._names) > 1 and (2 * rows > len(swallowed) or not swallowed):
             return None, 1  # A stray quote, which must not cost the rows after it.
         self._in_oversized_cell = still_open
         return None, len(span)

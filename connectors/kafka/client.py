@@ -28,6 +28,7 @@ class Reading(NamedTuple):
     name: str | None = None  # The client id. Members get partitions in the order of their names.
     wait: float = 0.5  # How long a broker may hold an empty fetch.
     partition_bytes: int = 2**20
+    absence: float | None = None  # How long a member may go without a poll, whatever the settings.
 
 
 class Admin(Protocol):

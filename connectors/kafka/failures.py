@@ -22,13 +22,13 @@ class Denied(TermsieveError):
     """An ACL or a policy forbids the request."""
 
 
-class TooLarge(Unavailable):
-    """The broker refused a record that was within the topic's limit as last read."""
+class Refused(Unavailable):
+    """The broker refused a record that was within the topic's rules as last read."""
 
 
 # Error codes of the Kafka protocol.
 UNKNOWN_TOPIC, TOPIC_EXISTS = 3, 36
-_TOO_LARGE = {10, 18}
+_REFUSED = {10, 18, 32, 87}  # For its size, its batch's size, its timestamp, or a missing key.
 _DENIED = {
     29: "the topic's ACLs deny it",
     30: "the consumer group's ACLs deny it (kafka.group)",
@@ -49,7 +49,7 @@ def failure(doing: str, code: int | None, cause: str) -> TermsieveError:
         return Denied(f"not authorized to {doing}: {_DENIED[code]}")
     if code in _MISCONFIGURED:
         return ConfigError(f"cannot {doing}: {_MISCONFIGURED[code]}")
-    return (TooLarge if code in _TOO_LARGE else Unavailable)(f"cannot {doing}: {cause}")
+    return (Refused if code in _REFUSED else Unavailable)(f"cannot {doing}: {cause}")
 
 
 def no_connection(settings: KafkaSettings, cause: str, *, login: bool) -> TermsieveError:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from termsieve.connectors.kafka.records import Header, Records, Run
+from termsieve.connectors.kafka.records import UNREADABLE_HEADERS, Header, Records, Run
 from termsieve.connectors.kafka.topics import Rules
 from termsieve.connectors.rejection import Rejection
 
@@ -61,7 +61,8 @@ def _rejected(
     run: Run, outcomes: Sequence[Outcome], headers: list[list[Header]], rules: Rules
 ) -> dict[int, Rejection]:
     """The rows that cannot go to the output topic."""
-    if not rules.needs_key and set(map(type, outcomes)) == {bytes}:
+    readable = UNREADABLE_HEADERS not in run.headers
+    if readable and not rules.needs_key and set(map(type, outcomes)) == {bytes}:
         # Nearly always the largest of each part would fit together, and no row needs a look.
         own = max(map(_headers_size, filter(None, run.headers)), default=0)
         key = max(filter(None, run.keys), key=len, default=None)
@@ -71,6 +72,8 @@ def _rejected(
     for row, (key, outcome) in enumerate(zip(run.keys, outcomes, strict=True)):
         if isinstance(outcome, Rejection):
             rejected[row] = outcome
+        elif run.headers[row] == UNREADABLE_HEADERS:
+            rejected[row] = Rejection("unreadable", "a header's name is not UTF-8")
         elif key is None and rules.needs_key:
             rejected[row] = Rejection("missing_key", "kafka.output is compacted, so it needs a key")
         elif (size := _size(key, outcome, headers[row])) > rules.max_bytes:
@@ -86,20 +89,21 @@ def _dead_letter(
     key: bytes | None, value: bytes | None, headers: list[Header], why: Rejection, rules: Rules
 ) -> tuple[bytes | None, bytes | None, list[Header]]:
     *own, source = headers
+    limit = rules.max_bytes * 99 // 100  # A broker that compresses binary data makes it larger.
     ours = [source, (REASON, why.reason.encode())]
     ours.append((DETAIL, why.detail[:_DETAIL_CHARACTERS].encode(errors="replace")))
     if key is None and rules.needs_key:
         key = source[1]
-    if _size(key, value, own + ours) <= rules.max_bytes:
+    if _size(key, value, own + ours) <= limit:
         return key, value, own + ours
 
     ours.append((TRUNCATED, b"%d" % len(value or b"")))
     # The value is cut first. The key and headers give way only if they crowd it out.
-    half = max(rules.max_bytes - _size(None, None, ours), 0) // 2
+    half = max(limit - _size(None, None, ours), 0) // 2
     key = key and key[:half]
     if len(key or b"") + _headers_size(own) > half:
         own = []
-    room = max(rules.max_bytes - _size(key, None, own + ours), 0)
+    room = max(limit - _size(key, None, own + ours), 0)
     return key, value and value[:room], own + ours
 
 

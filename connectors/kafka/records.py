@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 Header = tuple[str, bytes | None]
+# Stands for all of a record's headers when one has a name that is not UTF-8.
+UNREADABLE_HEADERS: list[Header] = [("termsieve.unreadable_headers", b"")]
 
 
 class Partition(NamedTuple):

@@ -92,7 +92,10 @@ def read_corpus(
             f"Using a random {len(kept):,} of the {total:,} documents, in their order; "
             "--documents changes that."
         )
-    names = _classes(reader.name, kept, classes, config.fields.label, notes)
+    try:
+        names = _classes(reader.name, kept, classes, config.fields.label, notes)
+    except InputError as error:
+        raise InputError(". ".join([str(error), *notes])) from None
     numbers = {name: number for number, name in enumerate(names)}
     y = np.array([numbers.get(document.label or "", UNLABELLED) for document in kept])
     return Corpus(reader.name, kept, names, y, notes)

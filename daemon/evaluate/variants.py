@@ -59,7 +59,8 @@ def as_yaml(config: Config) -> str:
         changed = {key: v for key, v in given.items() if v != usual[key] or key == "method"}
         if changed:
             sections[name] = changed
-    return yaml.dump(sections, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+    emit = {"emit": config.emit} if config.emit != defaults.emit else {}
+    return yaml.dump(sections | emit, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
 
 
 class _Dumper(yaml.SafeDumper):

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 from termsieve.connectors.kafka.client import Admin, Client, Consumer, Producer
-from termsieve.connectors.kafka.failures import Denied, TooLarge, Unavailable
+from termsieve.connectors.kafka.failures import Denied, Refused, Unavailable
 from termsieve.connectors.kafka.outgoing import Outgoing
 from termsieve.connectors.kafka.records import Offsets, Partition
 from termsieve.connectors.kafka.settings import KafkaSettings
@@ -75,12 +75,12 @@ class Checkpointer:
                 self._waiting()
                 if time.monotonic() > deadline:
                     raise Unavailable("a batch is still unconfirmed, so it will be read again")
-        except TooLarge as error:
+        except Refused as error:
             if self._read_rules() != self.rules:
-                raise  # The limit has been lowered, and the next attempt will know it.
+                raise  # The rules have changed, and the next attempt will know them.
             raise Denied(
-                f"{error}; grant DescribeConfigs in the topic's ACLs, so that records over its "
-                "max.message.bytes can become dead letters"
+                f"{error}; grant DescribeConfigs in the topic's ACLs, so that records that break "
+                "its max.message.bytes or other rules can become dead letters"
             ) from error
 
     def _read_rules(self) -> tuple[Rules, Rules]:

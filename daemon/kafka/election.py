@@ -5,6 +5,7 @@ import time
 from termsieve.connectors.kafka.client import Client, Reading
 from termsieve.connectors.kafka.records import Partition
 from termsieve.connectors.kafka.settings import KafkaSettings
+from termsieve.daemon.runtime import REFRESH_SECONDS
 
 
 class Election:
@@ -12,7 +13,10 @@ class Election:
         self._seat = Partition(settings.model_topic, 0)
         # Names sort by age, so the eldest wins and a new replica does not unseat the learner.
         name = f"termsieve-learner-{time.time_ns() // 10**6:013d}"
-        self._consumer = client.consumer(Reading(settings.election_group, [self._seat.topic], name))
+        reading = Reading(
+            settings.election_group, [self._seat.topic], name, absence=REFRESH_SECONDS
+        )
+        self._consumer = client.consumer(reading)  # It is not polled during a refresh.
         self._elected = False
 
     @property

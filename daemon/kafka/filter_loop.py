@@ -8,7 +8,7 @@ import logging
 import time
 from contextlib import ExitStack, closing
 
-from termsieve.connectors.kafka.client import TIMEOUT, Admin, Client, Reading
+from termsieve.connectors.kafka.client import POLL_RECORDS, TIMEOUT, Admin, Client, Reading
 from termsieve.connectors.kafka.failures import Unavailable
 from termsieve.connectors.kafka.outgoing import Outcome, Outgoing, route
 from termsieve.connectors.kafka.records import Offsets, Partition, Run
@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 # A turn costs much the same for one record as for a hundred, so a trickle is let gather this long.
 TURN_SECONDS, TRANSACTION_SECONDS = 0.02, 0.1
+SETTLED_SECONDS = 300  # After this, another replica's commits show that the settings are right.
 
 
 class FilterLoop:
@@ -45,6 +46,8 @@ class FilterLoop:
         self._reading: set[Partition] | None = None  # None: the consumer is not at `_positions`.
         self._turn_began = self._markers_due = 0.0
         self._stop_by: float | None = None
+        self._most = POLL_RECORDS  # From a partition in one turn.
+        self._started = time.monotonic()
 
     def run(self) -> None:
         """Filter until asked to stop."""
@@ -70,7 +73,7 @@ class FilterLoop:
                     self._take_over(admin)
                 runs = consumer.poll(0.05 if self._steer() else 0.5)
                 if rebalances == consumer.rebalances:
-                    self._turn(runs)
+                    self._turn(runs, admin)
 
     def _take_over(self, admin: Admin) -> None:
         owned, self._turn_began = self._consumer.owned, time.monotonic()
@@ -104,7 +107,7 @@ class FilterLoop:
             self._reading = set(free)
         return len(free) < len(self._positions)
 
-    def _turn(self, runs: list[Run]) -> None:
+    def _turn(self, runs: list[Run], admin: Admin) -> None:
         self._turn_began = time.monotonic()
         runs = self._within_limits(runs)
         offsets = self._past_markers() | {run.partition: run.end for run in runs}
@@ -114,11 +117,14 @@ class FilterLoop:
         emitted = sum(len(outgoing.outputs.values) for _, outgoing in batch)
         rejected = [(p, *entry) for p, outgoing in batch for entry in outgoing.rejections]
         rejections = [rejection for _, _, rejection in rejected]
+        if self._first_run and rejections and self._turn_began - self._started > SETTLED_SECONDS:
+            others = set(partitions_of(admin, self._settings.input)) - self._positions.keys()
+            self._first_run = not admin.committed(self._settings.group_id, others)
         if self._first_run:
             documents = any(any(outgoing.outputs.values) for _, outgoing in batch)
             self._filter.check_first_run(documents, rejections)
 
-        self._checkpointer.checkpoint(batch, offsets)
+        self._checkpoint(batch, offsets, max((len(run.offsets) for run in runs), default=1))
 
         self._positions.update(offsets)
         self._has_committed = True
@@ -130,11 +136,25 @@ class FilterLoop:
         least = TRANSACTION_SECONDS if self._settings.exactly_once else TURN_SECONDS
         time.sleep(max(least - elapsed, 0))
 
+    def _checkpoint(
+        self, batch: list[tuple[Partition, Outgoing]], ends: Offsets, size: int
+    ) -> None:
+        """Halve a batch that fails: a throttled topic might never take it in time."""
+        try:
+            self._checkpointer.checkpoint(batch, ends)
+        except Unavailable:
+            self._most = max(1, size // 2)
+            raise
+        if time.monotonic() - self._turn_began < TIMEOUT / 2:
+            self._most = min(2 * self._most, POLL_RECORDS)
+
     def _within_limits(self, runs: list[Run]) -> list[Run]:
         kept = []
         for run in runs:
             # A gap in the offsets may lead past the limit. One record there shows the learner so.
             limit = max(self._brake.limit(run.partition, run.offsets[0]), run.offsets[0] + 1)
+            if len(run.offsets) > self._most:
+                limit = min(limit, run.offsets[self._most])
             if run.end > limit:
                 run, self._reading = run.split(limit)[0], None  # The rest will be read again.
             kept.append(run)

@@ -23,6 +23,7 @@ class Progress:
         self._learn_only: list[Partition] = []
         self._listed_at = -METADATA_AGE
         self._ends: Offsets = {}
+        self._late: Offsets = {}  # The ends of the learn-only partitions.
         self._gate: tuple[Offsets, Offsets] | None = None
         self._moved_at: dict[Partition, float] = {}
         self._looked_at = 0.0
@@ -35,7 +36,10 @@ class Progress:
         before = (self._ends, self.expected, dict(self.allowed))
 
         # In this order, all the input that a learn-only record may repeat lies before `ends`.
-        late = self._admin.ends(self._learn_only)
+        self._late = late = self._admin.ends(self._learn_only)
+        if late:
+            self._inputs = partitions_of(self._admin, self._settings.input)
+            self.starts |= self._admin.starts([p for p in self._inputs if p not in self.starts])
         ends = self._admin.ends(self._inputs)
         found = self._admin.committed(self._settings.group_id, self._inputs)
 
@@ -72,6 +76,10 @@ class Progress:
     def rewound(self, horizon: dict[str, int]) -> bool:
         """Whether the group has been moved back since it had committed these offsets."""
         return any(offset < horizon.get(str(p), 0) for p, offset in self.committed.items())
+
+    def replaced(self, learnt: dict[str, int]) -> bool:
+        """Whether a learn-only topic ends before what was learnt from it, so is a new one."""
+        return any(end < learnt.get(str(p), 0) for p, end in self._late.items())
 
     def horizon(self) -> dict[str, int]:
         return {str(partition): offset for partition, offset in self.committed.items()}

@@ -23,6 +23,8 @@ class Plan(NamedTuple):
 def plan(progress: Progress, model: Model | None, window: int) -> Plan:
     if model and progress.rewound(model.publication.horizon):
         log.info("the group has been rewound, so the last model's window is not resumed")
+    elif model and progress.replaced({p: s.end for p, s in model.snapshot.spans.items()}):
+        log.info("a learn-only topic is new, so the last model's window is not resumed")
     elif model and (spans := _spans(model.snapshot, progress.allowed)):
         return _resume(progress, model.snapshot, spans)
     history = max(2 * window, _LEAST_HISTORY)

@@ -12,6 +12,7 @@ from termsieve.connectors.kafka.values import documents_of
 from termsieve.daemon.config import Config
 from termsieve.daemon.kafka import metrics
 from termsieve.daemon.metrics import RECORDS_UNTIMELY
+from termsieve.models.labels import class_of
 
 log = logging.getLogger(__name__)
 
@@ -44,9 +45,8 @@ class Rows:
             run = run.only(rows)
         times = self._times(run, documents.times)
         sources = [str(partition)] * len(rows)
-        return list(
-            zip(documents.texts, documents.labels, times, sources, run.offsets, strict=True)
-        )
+        labels = map(class_of, documents.labels)  # Now, so that no huge label waits in memory.
+        return list(zip(documents.texts, labels, times, sources, run.offsets, strict=True))
 
     def _times(self, run: Run, stated: list[float | None] | None) -> list[float]:
         """A time in the future counts as none, so it takes the stream's time in the window."""

@@ -83,7 +83,8 @@ class Tenure:
         self._look_at = time.monotonic() + self._look_every
         if snapshot := self._learner.snapshot:
             metrics.RETENTION_GAP.set(recovery.expired(snapshot, self._progress.starts))
-        return not self._progress.rewound(horizon)
+        replaced = self._progress.replaced(self._learner.window.ends)
+        return not replaced and not self._progress.rewound(horizon)
 
     def _rebuild(self) -> None:
         """Nothing is published from here until the window is whole."""

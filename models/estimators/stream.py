@@ -51,7 +51,9 @@ class Stream:
         if self._pinned:
             return
         if not (snapshot := self.learner.fit(texts, labels)):
-            reason = str(self.learner.obstacle).replace("check fields.label", "pass y")
+            reason = str(self.learner.obstacle).replace(
+                "check fields.label", "pass y, as a string or a number for each"
+            )
             raise ValueError(f"cannot fit: {reason}")
         self.snapshot = snapshot
 

@@ -92,6 +92,38 @@ def test_a_wrong_field_is_named_and_an_earlier_output_survives(tmp_path, count):
     assert output.read_text() == "an earlier run"
 
 
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("--dead-letters dead --set fields.text=body", b"fields.text"),
+        ("--save-model model --set fields.label=kind", b"no model to save"),
+        ("--set fields.time=id --set window.age=6M", b"minutes or months"),
+    ],
+)
+def test_a_run_that_fails_leaves_the_earlier_output(tmp_path, arguments, cause):
+    (output := tmp_path / "out").write_text("an earlier run")
+    done = termsieve("run", "--output", output, *arguments.split(), stdin=corpus(50), cwd=tmp_path)
+    assert done.returncode and cause in done.stderr
+    assert output.read_text() == "an earlier run"
+
+
+@pytest.mark.parametrize(
+    ("record", "warning"),
+    [
+        (lambda n: {"label": n % 2, "ts": 10**9 + n}, b""),
+        (lambda n: {"label": n // 200, "ts": 10**9 + n}, b"sorted by label"),
+        (lambda n: {"label": n % 2}, b"no record has a time"),
+        (lambda n: {"label": n % 2, "ts": 10**9 - n}, b"backwards"),
+        (lambda n: {"label": n % 2, "ts": 45292 + n / 4}, b"day numbers"),
+    ],
+)
+def test_an_input_that_defeats_the_settings_is_reported(record, warning):
+    stdin = "\n".join(json.dumps(record(n) | {"text": "a b"}) for n in range(300)).encode()
+    done = termsieve("run", "--set", "fields.time=ts", "--set", "window.age=60", stdin=stdin)
+    assert done.returncode == 0
+    assert warning in done.stderr if warning else not done.stderr
+
+
 def test_once_a_record_is_accepted_rejections_do_not_stop_the_run(tmp_path):
     stdin = corpus(1) + b'{"body":"%s"}\n' % (b"a" * 999) * 2000 + corpus(1)
     done = termsieve("run", "--dead-letters", tmp_path / "dead", stdin=stdin)

@@ -148,6 +148,7 @@ def test_retention_shorter_than_the_window_is_reported_and_the_last_model_serves
 
     second = pipeline.start()
     pipeline.wait(lambda: "retention" in second.log, "the report")
+    pipeline.wait(lambda: second.metric("retention_gap_records"), "the metric")
     pipeline.send(reviews(100, seed=1))
     assert pipeline.ask("the worst")["termsieve_model"] == before[-1].version
 

@@ -1,4 +1,5 @@
 import random
+from enum import Enum
 
 import numpy as np
 import pytest
@@ -177,3 +178,7 @@ def test_drift_brings_the_refresh_forward_and_a_steady_stream_does_not():
         assert learner.drift.alarms == 0
         stream(learner, *labelled(500, ["green", "pink"]))
         assert ("green" in learner.snapshot.origin.classes) == on_drift
+
+
+def test_an_enum_or_bytes_names_a_class():
+    assert class_of(Enum("Kind", "SPAM").SPAM) == class_of(b"Spam") == "spam"

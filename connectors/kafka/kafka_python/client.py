@@ -11,6 +11,7 @@ from kafka.net.compat import KafkaNetClient
 
 from termsieve.connectors.kafka import client
 from termsieve.connectors.kafka.failures import no_connection
+from termsieve.connectors.kafka.kafka_python import header_names
 from termsieve.connectors.kafka.kafka_python.admin import Admin
 from termsieve.connectors.kafka.kafka_python.consumer import Consumer
 from termsieve.connectors.kafka.kafka_python.errors import last_cause
@@ -32,6 +33,7 @@ class _Network(KafkaNetClient):  # type: ignore[misc]
 class KafkaPython:
     def __init__(self, settings: KafkaSettings) -> None:
         self._settings = settings
+        header_names.install()
         for side, given, known in (
             ("consumer", settings.consumer, KafkaConsumer.DEFAULT_CONFIG),
             ("producer", settings.producer, KafkaProducer.DEFAULT_CONFIG),
@@ -65,6 +67,8 @@ class KafkaPython:
         }
         if reading.name:
             options["client_id"] = reading.name
+        if reading.absence:
+            options["max_poll_interval_ms"] = int(reading.absence * 1000)
         if not reading.group:
             options.pop("group_instance_id", None)
         return Consumer(self._connect(KafkaConsumer, options), reading)

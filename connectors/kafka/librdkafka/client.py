@@ -73,6 +73,8 @@ class Librdkafka:
         }
         if reading.name:
             options["client.id"] = reading.name
+        if reading.absence:
+            options["max.poll.interval.ms"] = int(reading.absence * 1000)
         return options
 
     def producer(

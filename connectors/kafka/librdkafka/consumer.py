@@ -13,7 +13,7 @@ from confluent_kafka import KafkaError, KafkaException, Message, TopicPartition
 from termsieve.connectors.kafka.client import POLL_RECORDS, Reading
 from termsieve.connectors.kafka.deadline import within
 from termsieve.connectors.kafka.librdkafka.errors import translated
-from termsieve.connectors.kafka.records import Offsets, Partition, Run
+from termsieve.connectors.kafka.records import UNREADABLE_HEADERS, Offsets, Partition, Run
 
 _Message: Any = Message  # Its methods are mapped over whole batches.
 
@@ -101,6 +101,13 @@ def native_offsets(offsets: Offsets) -> list[TopicPartition]:
     return [TopicPartition(*partition, offset) for partition, offset in offsets.items()]
 
 
+def _headers(message: Any) -> Any:
+    try:
+        return message.headers()
+    except (UnicodeDecodeError, SystemError):
+        return UNREADABLE_HEADERS
+
+
 def _runs(messages: list[Any]) -> list[Run]:
     grouped: dict[tuple[str, int], list[Any]] = defaultdict(list)
     for topic, of_topic in groupby(messages, _Message.topic):
@@ -112,7 +119,7 @@ def _runs(messages: list[Any]) -> list[Run]:
             list(map(_Message.offset, group)),
             list(map(_Message.key, group)),
             list(map(_Message.value, group)),
-            list(map(_Message.headers, group)),
+            list(map(_headers, group)),
             list(map(itemgetter(1), map(_Message.timestamp, group))),
         )
         for key, group in grouped.items()

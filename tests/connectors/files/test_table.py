@@ -20,6 +20,10 @@ WAYS = {
     "rows of separators": lambda s: table(delimiter=s).replace("\n", f"\n{s}{s}\n", 1) + s * 2,
     "empty last column": lambda s: table([r | {"": ""} for r in RECORDS], delimiter=s),
     "empty first column": lambda s: table([{"": ""} | r for r in RECORDS], delimiter=s),
+    "joined files with marks": lambda s: "".join(
+        "\ufeff" + table(part, delimiter=s, quoting=csv.QUOTE_ALL)
+        for part in (RECORDS[:2], RECORDS[2:])
+    ),
     "joined files": lambda s: table(RECORDS[:2], delimiter=s) + table(RECORDS[2:], delimiter=s),
 }
 
@@ -80,9 +84,29 @@ def test_a_missing_column_names_the_setting(tmp_path, fields, message):
         read(save(tmp_path, "a.csv", "My reviews\nreview;stars\nfine, really;3\n"), fields)
 
 
-def test_a_table_without_a_header_is_not_quoted(tmp_path):
+def test_a_stray_quote_spares_the_rows_after_it_though_one_is_ragged(tmp_path):
+    path = save(tmp_path, "a.csv", 'label,text\na,"open\nb,one\nc,yes, sir\nd,two\n')
+    assert [row == "unreadable" for row in read(path)] == [True, False, True, False]
+
+
+@pytest.mark.parametrize("names", [["a\nb", "text", "label"], ["text", "label", "a\nb"]])
+def test_a_heading_may_hold_a_line_break(tmp_path, names):
+    records = [dict(zip(names, "xyz", strict=True))]
+    assert read(save(tmp_path, "a.csv", table(records))) == records
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "ham,my password is swordfish\n",
+        "ham,swordfish\nham,hello\n",
+        "ham,swordfish 0791234567\n",
+        "id,type,message\n1,image,a cat\n2,text,swordfish\n3,text,more\n",
+    ],
+)
+def test_a_document_is_neither_taken_for_the_header_nor_quoted(tmp_path, content):
     with pytest.raises(InputError, match=r"fields\.text") as caught:
-        read(save(tmp_path, "a.csv", "ham,my password is swordfish\n"))
+        read(save(tmp_path, "a.csv", content))
     assert "swordfish" not in str(caught.value)
 
 

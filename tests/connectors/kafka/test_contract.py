@@ -8,8 +8,8 @@ import pytest
 from msgspec.structs import replace
 
 from termsieve.connectors.kafka.client import Reading, client_for
-from termsieve.connectors.kafka.failures import TooLarge, Unavailable
-from termsieve.connectors.kafka.records import Partition, Records
+from termsieve.connectors.kafka.failures import Refused, Unavailable
+from termsieve.connectors.kafka.records import UNREADABLE_HEADERS, Partition, Records
 from termsieve.connectors.kafka.settings import KafkaSettings
 from tests.support.broker import Cluster
 from tests.support.kafka_topics import Record, Topics
@@ -103,7 +103,7 @@ def test_flush_reports_a_refusal_and_does_not_vouch_for_a_blocked_write(
     topics.create(settings.output, max_message_bytes=2000)
     producer = closed(client.producer(LIMIT, LIMIT))
     producer.send(settings.output, plain([b"x" * 5000]))
-    with pytest.raises(TooLarge, match=settings.output):
+    with pytest.raises(Refused, match=settings.output):
         producer.flush(30)
 
     topics.configure(settings.output, min_insync_replicas=9)
@@ -225,3 +225,21 @@ def test_a_transactional_producer_outlives_a_restart_of_its_coordinator(installe
             assert not producer.flush(1)
             cluster.start(0)
             assert producer.flush(30)
+
+
+def test_a_header_name_that_is_not_utf8_marks_its_record_and_stops_no_other(
+    client, settings, closed, topic
+):
+    class Latin(str):
+        def encode(self, *_):
+            return super().encode("latin-1")
+
+    producer = closed(client_for(replace(settings, client="kafka-python")).producer(LIMIT, LIMIT))
+    headers = [HEADERS[:1], [(Latin("café"), b"x")], HEADERS[:1]]
+    producer.send(topic, plain([b"a", b"caf\xe9", b"c"])._replace(headers=headers), partition=0)
+    assert producer.flush(30)
+    consumer = closed(client.consumer(Reading()))
+    consumer.read_from({Partition(topic, 0): 0})
+    (run,) = wait_until(lambda: consumer.poll(1), "the records")
+    assert list(run.values) == [b"a", b"caf\xe9", b"c"]
+    assert list(run.headers) == [HEADERS[:1], UNREADABLE_HEADERS, HEADERS[:1]]

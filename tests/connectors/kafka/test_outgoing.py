@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from kafka.record.default_records import DefaultRecordBatchBuilder
 
 from termsieve.connectors.kafka.outgoing import REASON, SOURCE, TRUNCATED, route
-from termsieve.connectors.kafka.records import Partition, Run
+from termsieve.connectors.kafka.records import UNREADABLE_HEADERS, Partition, Run
 from termsieve.connectors.kafka.topics import Rules
 from termsieve.connectors.rejection import Rejection
 
@@ -80,3 +80,9 @@ def test_only_a_time_that_the_topic_would_refuse_is_replaced():
     run = run_of([None] * 3, [b""] * 3, timestamps=[5, now, now + 2 * hour])
     assert route(run, [b""] * 3, Rules(latest=hour), Rules()).outputs.timestamps == [5, now, 0]
     assert route(run, [b""] * 3, Rules(), Rules()).outputs.timestamps == run.timestamps
+
+
+def test_a_record_whose_headers_cannot_be_read_is_a_dead_letter():
+    run = run_of([None] * 2, [b"first", b"second"], [None, UNREADABLE_HEADERS])
+    outgoing = route(run, [b"1", b"2"], Rules(1000), Rules(1000))
+    assert (outgoing.outputs.values, outgoing.dead_letters.values) == ([b"1"], [b"second"])

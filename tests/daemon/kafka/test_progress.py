@@ -1,6 +1,12 @@
+from types import SimpleNamespace
+
+import numpy as np
+
 from termsieve.connectors.kafka.records import Partition
 from termsieve.connectors.kafka.settings import KafkaSettings
 from termsieve.daemon.kafka.progress import STALL_SECONDS, Progress
+from termsieve.daemon.kafka.recovery import plan
+from termsieve.models.snapshot import Span
 
 INPUT, LABELS = Partition("in", 0), Partition("labels", 0)
 
@@ -64,3 +70,21 @@ def test_a_rewind_and_a_deleted_group_are_noticed():
     assert not cluster.look(inputs=100, committed=50).rewound(horizon)
     assert cluster.look(inputs=100, committed=49).rewound(horizon)
     assert cluster.look(inputs=100).rewound(horizon)
+
+
+def test_a_late_label_waits_for_an_input_partition_that_has_just_been_added():
+    cluster, added = Cluster(), Partition("in", 1)
+    cluster.look(inputs=0)
+    cluster.partitions = lambda topic: [INPUT, added] if topic == "in" else [LABELS]
+    cluster.start[added], cluster.end = 0, {INPUT: 0, added: 1, LABELS: 1}
+    cluster.progress.look(1)
+    assert cluster.progress.allowed[LABELS] == 0
+
+
+def test_a_learn_only_topic_that_was_made_again_is_not_resumed():
+    progress = Cluster().look(inputs=0, labels=5)
+    spans = {"labels:0": Span(np.arange(90, 100), 100)}
+    model = SimpleNamespace(
+        publication=SimpleNamespace(horizon={}), snapshot=SimpleNamespace(spans=spans)
+    )
+    assert plan(progress, model, 1000).goal[LABELS] == 5

@@ -1,0 +1,68 @@
+"""A daemon whose surroundings are altered from inside: it ends cleanly, or gets on regardless."""
+
+import signal
+import sys
+
+import pytest
+
+from tests.support.kafka_audit import audit
+from tests.support.kafka_models import published
+from tests.support.kafka_records import record, reviews
+
+DYING_TRAINER = """
+from termsieve.models import learner
+select = learner.select
+def doomed(evidence, *rest):
+    if "doom" in evidence.classes:
+        raise MemoryError
+    return select(evidence, *rest)
+learner.select = doomed
+"""
+THROTTLED = """
+from termsieve.daemon.kafka import checkpoint as c
+write = c.Checkpointer.checkpoint
+def throttled(self, batch, offsets):
+    if sum(len(outgoing.outputs.values) for _, outgoing in batch) > 100:
+        raise c.Unavailable("too slow")
+    write(self, batch, offsets)
+c.Checkpointer.checkpoint = throttled
+"""
+
+
+@pytest.fixture(scope="module")
+def client():
+    """These are about the loops, which both clients share."""
+    return "librdkafka"
+
+
+def altered(script):
+    return sys.executable, "-c", f"{script}\nfrom termsieve.daemon.cli import main\nmain()"
+
+
+def test_a_trainer_that_dies_ends_the_process_and_leaves_the_last_snapshot(pipeline):
+    pipeline.program = altered(DYING_TRAINER)
+    replica = pipeline.start()
+    pipeline.warm()
+    replica.expected_to_run = False
+    pipeline.send([record("words", "doom")] * 300)
+    assert replica.process.wait(60) == 1
+    assert "doom" not in published(pipeline)[-1].origin.classes
+
+
+def test_a_batch_too_large_for_a_slow_topic_shrinks_until_it_passes(pipeline):
+    pipeline.program = altered(THROTTLED)
+    pipeline.send(reviews(150))
+    pipeline.start()
+    pipeline.drain()
+    assert audit(pipeline).sound(exactly_once=True)
+
+
+def test_a_filter_with_no_learner_waits_only_so_long_and_ctrl_c_commits(new_pipeline):
+    pipeline = new_pipeline({"kafka.model_wait": 1})
+    pipeline.send([*reviews(3000), record("")])
+    replica = pipeline.start("--role", "filter")
+    pipeline.drain()
+    assert replica.metric("records_empty_total") == 1
+    pipeline.send(reviews(3000, seed=1))
+    assert replica.stop(signal.SIGINT) == 0
+    assert pipeline.committed() == pipeline.topics.ends(pipeline.output)
