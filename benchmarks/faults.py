@@ -87,7 +87,12 @@ class Storm:
 
     def recover(self) -> None:
         """Wait until every partition has been committed past what had arrived by now."""
-        self.pipeline.drain(timeout=180)
+        try:
+            self.pipeline.drain(timeout=180)
+        except TimeoutError:
+            for replica in self.pipeline.running:
+                replica.stop(signal.SIGABRT)  # It then logs where each thread is.
+            raise
 
     def _pause(self, replica) -> None:
         """Freeze a replica until the group has given up on it and the others have moved on."""

@@ -9,7 +9,7 @@ from confluent_kafka.admin import ConfigResource, OffsetSpec  # type: ignore[att
 from confluent_kafka.cimpl import NewTopic
 
 from termsieve.connectors.kafka.client import TIMEOUT
-from termsieve.connectors.kafka.deadline import within
+from termsieve.connectors.kafka.deadline import let_go, within
 from termsieve.connectors.kafka.failures import TOPIC_EXISTS, UNKNOWN_TOPIC, Denied
 from termsieve.connectors.kafka.librdkafka.errors import translated
 from termsieve.connectors.kafka.records import Offsets, Partition
@@ -96,4 +96,4 @@ class Admin:
         for onlooker in self._onlookers.values():
             with suppress(KafkaException, TimeoutError):
                 within(onlooker.close, 2)
-        self._admin = None  # The library closes on the last reference.
+        let_go(self, "_admin")

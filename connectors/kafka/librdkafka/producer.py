@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException
 
 from termsieve.connectors.kafka.client import TIMEOUT
+from termsieve.connectors.kafka.deadline import let_go, within
 from termsieve.connectors.kafka.librdkafka.consumer import native_offsets
 from termsieve.connectors.kafka.librdkafka.errors import translate, translated
 from termsieve.connectors.kafka.records import Offsets, Partition, Records
@@ -34,7 +36,7 @@ class Producer:
         self._in_transaction = False
         if self._transactional:
             with translated(f"start transactions as {transactional_id!r}"):
-                self._producer.init_transactions(TIMEOUT)
+                within(partial(self._producer.init_transactions, TIMEOUT))
 
     def send(self, topic: str, records: Records, partition: int | None = None) -> None:
         produce, report = self._producer.produce, self._report
@@ -71,16 +73,19 @@ class Producer:
         return int(reports[0].offset())
 
     def commit(self, consumer: Any, offsets: Offsets) -> None:
+        producer, group = self._producer, consumer.native.consumer_group_metadata()
+
+        def finish() -> None:
+            producer.send_offsets_to_transaction(native_offsets(offsets), group, TIMEOUT)
+            producer.commit_transaction(TIMEOUT)
+
         with translated(f"commit a transaction for group {consumer.group!r}"):
             self._begin()
-            self._producer.send_offsets_to_transaction(
-                native_offsets(offsets), consumer.native.consumer_group_metadata(), TIMEOUT
-            )
-            self._producer.commit_transaction(TIMEOUT)
+            within(finish)  # The library can overstay its own limit if the coordinator has died.
         self._in_transaction = False
 
     def close(self) -> None:
         with suppress(TermsieveError), translated("close the producer"):
             self._producer.purge()
             self._producer.flush(0)  # Serves the purged records' reports, which frees them.
-        self._producer = None  # The library closes on the last reference.
+        let_go(self, "_producer")
