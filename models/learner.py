@@ -1,7 +1,7 @@
 """The learner: documents in, snapshots out."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from termsieve.models.drift import Drift
 from termsieve.models.embeddings import Embeddings
@@ -51,7 +51,7 @@ class Learner:
         """How many of these documents can be learnt before a refresh may fall due."""
         most = self.drift.room
         texts, times = texts[:most], times and times[:most]
-        return self._schedule.room(texts, self._telling(_classes(labels[:most])), times)
+        return self._schedule.room(texts, self._telling(map(class_of, labels[:most])), times)
 
     def learn(
         self,
@@ -66,7 +66,7 @@ class Learner:
         classes, tokens = _classes(labels), tokenize(texts, self.settings.tokenizer.phrases)
         numbers = self.window.add(tokens, classes, times, positions)
         self.pending += len(texts)
-        self._schedule.count(texts, self._telling(classes), times)
+        self._schedule.count(texts, list(self._telling(classes)), times)
         if self.settings.refresh.on_drift and self.drift.watch(numbers, tokens.offsets):
             self._embeddings.forget()
             self._schedule.hurry()
@@ -137,11 +137,9 @@ class Learner:
             return "one_class" if self.window.classes else "no_labels"
         return None
 
-    def _telling(self, classes: Sequence[str | None]) -> list[bool]:
-        """Which documents the chosen methods learn from."""
-        if not self.settings.needs_labels:
-            return [True] * len(classes)
-        return [name is not None for name in classes]
+    def _telling(self, classes: Iterable[str | None]) -> Iterator[bool]:
+        """Which documents the chosen methods learn from. Lazy, since few batches need to know."""
+        return map(bool, classes) if self.settings.needs_labels else (True for _ in classes)
 
 
 def _classes(labels: Sequence[object]) -> list[str | None]:

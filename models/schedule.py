@@ -1,16 +1,15 @@
 """When to refresh. It depends on the documents alone, never on how they were batched."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate, compress, count, islice
 
 from termsieve.models.retention import max_terms
 from termsieve.models.settings import ModelSettings
 
 FIRST_REFRESH = 6
-STEP = (
-    20  # A filling window refreshes after this many labelled documents, sooner at the very start,
-)
-GROWTH = 0.15  # and later once this share of them is more.
+# A filling window refreshes after STEP labelled documents: sooner at the very start, and later
+# once GROWTH of them is more.
+STEP, GROWTH = 20, 0.15
 
 
 class Schedule:
@@ -38,7 +37,7 @@ class Schedule:
         self._overdue = True
 
     def room(
-        self, texts: Sequence[str], labelled: Sequence[bool], times: Sequence[float | None] | None
+        self, texts: Sequence[str], labelled: Iterable[bool], times: Sequence[float | None] | None
     ) -> int:
         """How many of these documents come before the next refresh. At least one."""
         room = min(len(texts), self._documents)

@@ -46,7 +46,8 @@ def tokenize(texts: Sequence[str], phrases: bool = False) -> Tokens:
 def packed(texts: Sequence[str]) -> bytes:
     """A batch as `scan` takes it, with the few texts that it could not fold already folded."""
     parts = [text.encode("utf-8", "replace") for text in texts]
-    if wide := [row for row, text in enumerate(texts) if not text.isascii()]:
+    if not all(map(str.isascii, texts)):
+        wide = [row for row, text in enumerate(texts) if not text.isascii()]
         data = _END.join([parts[row] for row in wide]) + _END
         for hard in _beyond_table(data, len(wide), ch.TABLE).tolist():
             text = parts[wide[hard]].decode()

@@ -34,6 +34,7 @@ class Window:
         self.classes: dict[str, int] = {}
         self.ends: dict[str, int] = {}  # For each source, the offset after the last one learnt.
         self.arrived = 0
+        self.now = np.nan  # The stream's event time, if it has one.
         self.untimely = 0  # Documents that came later, or earlier, than the window's age.
         self._turn = 0
         self._documents, self._size = np.empty(0, DOCUMENT), 0
@@ -58,11 +59,6 @@ class Window:
         offsets = np.zeros(self._size + 1, np.int64)
         np.cumsum(self.documents["length"], out=offsets[1:])
         return offsets
-
-    @property
-    def now(self) -> float:
-        """The stream's event time; NaN if it has none."""
-        return float(_medians(self._recent_times)[0])
 
     def add(
         self,
@@ -114,6 +110,7 @@ class Window:
         age, dated = self.settings.age, ~np.isnan(times)
         history = np.concatenate([self._recent_times, times[dated]])
         self._recent_times = history[-CLOCK_DOCUMENTS:]
+        self.now = float(_medians(self._recent_times)[0])
         if not age:
             return times
         clock = _medians(history)[np.cumsum(dated)]

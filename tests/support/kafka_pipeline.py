@@ -56,6 +56,7 @@ class Replica(Endpoint):
         super().__init__(port)
         self.log_path = log_path
         self.expected_to_run = True
+        env = {"PYTHONFAULTHANDLER": "1"} | env
         with log_path.open("w") as log:
             self.process = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=os.environ | env
