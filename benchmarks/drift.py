@@ -29,6 +29,7 @@ WINDOW = 2000
 SLIDING = build(ModelSettings, {"window.documents": WINDOW})
 UNENDING = build(ModelSettings, {"window.documents": 10**6, "refresh.documents": WINDOW // 5})
 COLOURS = {"Sliding": "#1f6feb", "Never forgets": "#d9822b", "Frozen": "#7d8590"}
+FRESH = "Started at the change"
 
 
 def scenarios(topical: Path, dated: Path) -> Iterator[tuple[Stream, int]]:
@@ -82,7 +83,7 @@ def agreement(stream: Stream, change: int, settings: ModelSettings) -> dict[int,
     common = right.terms.take(np.argsort(right.rows["documents"])[-2000:]).tolist()
     wanted, learner, found = stopped(right, common), Learner(settings), {}
     for start in range(change % 250 - 250, len(texts), 250):
-        if start >= change:
+        if start >= change and learner.snapshot:
             ours = stopped(learner.snapshot, common)
             found[start - change] = len(ours & wanted) / len(ours | wanted)
         part = slice(max(start, 0), start + 250)
@@ -106,10 +107,14 @@ def main() -> None:
             cells.append(f"{bayes:.1f} / {softmax:.1f} / {features.nnz / len(y):.0f}")
         print_row([stream.name, *cells])
 
-    curves = {"Sliding": SLIDING, "Never forgets": UNENDING}
-    curves = {name: agreement(*streams[0], settings) for name, settings in curves.items()}
+    stream, change = streams[0]
+    curves = {
+        "Sliding": agreement(stream, change, SLIDING),
+        "Never forgets": agreement(stream, change, UNENDING),
+    }
     curves["Frozen"] = dict.fromkeys(curves["Sliding"], curves["Sliding"][0])
-    marks = [0, WINDOW // 2, WINDOW, WINDOW * 5 // 4, 2 * WINDOW, 3 * WINDOW]
+    curves[FRESH] = agreement(Stream("", stream.texts[change:], stream.y[change:]), 0, SLIDING)
+    marks = [WINDOW // 2, WINDOW, WINDOW * 5 // 4, 2 * WINDOW, 3 * WINDOW]
     print()
     print_heading("Documents since the change", *(f"{mark:,}" for mark in marks))
     for name, curve in curves.items():
@@ -122,7 +127,7 @@ def draw(curves: dict[str, dict[int, float]], path: Path) -> None:
     figure = Figure(figsize=(7, 3.2), layout="constrained")
     axes = figure.subplots()
     for name, curve in curves.items():
-        axes.plot(list(curve), list(curve.values()), label=name, color=COLOURS[name])
+        axes.plot(list(curve), list(curve.values()), label=name, color=COLOURS.get(name, "#2da44e"))
     axes.axvline(WINDOW, color="black", linestyle=":", linewidth=1, label="One window")
     axes.set(xlabel="Documents since the topics changed", ylabel="Agreement with the right list")
     axes.spines[["top", "right"]].set_visible(False)

@@ -23,9 +23,10 @@ from benchmarks.file_runs import count_lines, median, repeated, rows_of, run, wr
 from benchmarks.measure import Measurement, measure, table
 
 PEERS = [sys.executable, str(Path(__file__).with_name("file_peers.py"))]
-REPEATS = 5
+REPEATS = 3
 LEARNING, FROZEN = "termsieve on files, learning", "termsieve on files, --model"
-RIVER, POLARS = "river TFIDF", "polars, in memory"
+RIVER, POLARS = "river TFIDF", "polars, splitting at spaces"
+SPLITTINGS = {"spaces": POLARS, "words": "polars, splitting at punctuation too"}
 TEN_LINES, IMPORTS = "termsieve on ten lines", "import gensim, river"
 RIVALS = {LEARNING: RIVER, FROZEN: POLARS} | kafka_speed.RIVALS
 
@@ -44,21 +45,22 @@ def check_features(name: str, source: Path, output: Path) -> None:
         raise RuntimeError(f"{name} gave features for only {good} of {total} records")
 
 
-def polars(source: Path, output: Path) -> Measurement:
-    """The best of its usual ways to split, on one thread and on all."""
+def polars(source: Path, output: Path) -> list[Measurement]:
+    """Each of its usual ways to split, on one thread, so that none of its CPU time is spinning."""
     documents, arrow = count_lines(source), source.with_suffix(".arrow")
     pl.read_ndjson(source).select("text").write_ipc(arrow)
 
-    def once(splitting: str, threads: dict[str, str]) -> Measurement:
+    def once(splitting: str) -> Measurement:
         command = [*PEERS, "polars", arrow, output, splitting, *sorted(ENGLISH_STOP_WORDS)]
-        measured = measure(POLARS, documents, command, env=threads)
+        measured = measure(
+            SPLITTINGS[splitting], documents, command, env={"POLARS_MAX_THREADS": "1"}
+        )
         rows, tokens = map(int, output.read_text().split())
         if rows != documents or tokens < rows:
             raise RuntimeError(f"polars gave {tokens} tokens in {rows} rows")
         return measured
 
-    ways = [(s, t) for s in ("spaces", "words") for t in ({}, {"POLARS_MAX_THREADS": "1"})]
-    return median(REPEATS, partial(once, *min(ways, key=lambda way: once(*way).cpu_seconds)))
+    return [median(REPEATS, partial(once, splitting)) for splitting in SPLITTINGS]
 
 
 def on_files(corpus: Path, documents: int, folder: Path) -> list[Measurement]:
@@ -70,9 +72,9 @@ def on_files(corpus: Path, documents: int, folder: Path) -> list[Measurement]:
     for name, arguments in (LEARNING, ()), (FROZEN, ("--model", model)):
         measured.append(median(REPEATS, partial(run, name, source, *arguments, output=output)))
         check_features(name, source, output)
+    measured += polars(source, output)
     measured.insert(1, measure(RIVER, documents, [*PEERS, "river", source, output]))
     check_features(RIVER, source, output)
-    measured.append(polars(source, output))
 
     ten, imports = write(folder / "ten.jsonl", rows[:10]), [sys.executable, "-c", IMPORTS]
     starts = partial(run, TEN_LINES, ten), partial(measure, IMPORTS, 0, imports)
