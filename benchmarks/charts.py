@@ -34,6 +34,8 @@ def curves(series: dict[str, list[tuple[float, float, float]]], path: Path) -> N
             axes.semilogx(sizes, cost, "o-", color=OURS)
             axes.spines[["top", "right"]].set_visible(False)
         grid[1, column].set_xlabel(name)
+        grid[1, column].set_xticks(sizes, [f"{size:,}" for size in sizes])
+        grid[1, column].minorticks_off()
     grid[0, 0].set(ylabel="CPU µs a document", ylim=0)
     grid[1, 0].set(ylabel="Peak MB", ylim=0)
     figure.savefig(path, dpi=110)

@@ -10,7 +10,7 @@ import argparse
 import time
 import warnings
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +35,7 @@ from termsieve.connectors.files.settings import FileSettings
 from termsieve.models.estimators.columns import feature_matrix
 
 Corpus = tuple[list[str], list[object]]
-REPEATS = 3
+REPEATS, LEAST_SECONDS = 3, 5
 TRAINING_SIZES = 400, 3000
 TEST_SIZE = 1500
 CLASSIFIERS: dict[str, Callable[[], Any]] = {
@@ -65,14 +65,16 @@ def sieve(texts: list[str], labels: list[object]) -> None:
         transformer.learn_one(text, label)
 
 
-def rate(job: Callable[..., object], texts: list[str], labels: list[object]) -> float:
-    """Documents per CPU-second: the best of a few runs, so without imports and compilation."""
-    seconds = []
-    for _ in range(REPEATS):
-        started = time.process_time()
-        job(texts, labels)
-        seconds.append(time.process_time() - started)
-    return len(texts) / min(seconds)
+def rates(jobs: Sequence[Callable[..., object]], corpus: Corpus) -> list[float]:
+    """Documents per CPU-second: the best of turns taken in rotation, so without compilation."""
+    turns: list[list[float]] = []
+    while len(turns) < REPEATS or np.sum(turns) < LEAST_SECONDS:
+        turns.append([])
+        for job in jobs:
+            started = time.process_time()
+            job(*corpus)
+            turns[-1].append(time.process_time() - started)
+    return list(len(corpus[0]) / np.min(turns, axis=0))
 
 
 def speed(paths: list[Path]) -> None:
@@ -86,7 +88,7 @@ def speed(paths: list[Path]) -> None:
         texts, labels = read(path)
         cells = [path.name.split(".")[0], f"{len(texts):,}", f"{np.mean([*map(len, texts)]):,.0f}"]
         for pair in pairs:
-            theirs, ours = (rate(job, texts, labels) for job in pair)
+            theirs, ours = rates(pair, (texts, labels))
             cells += [f"{theirs:,.0f}", f"{ours:,.0f}", f"{ours / theirs:.1f}x"]
         print("|", " | ".join(cells), "|", flush=True)
 
