@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
 from itertools import filterfalse, groupby
-from operator import itemgetter
+from operator import itemgetter, methodcaller
 from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, Message, TopicPartition
@@ -16,6 +16,8 @@ from termsieve.connectors.kafka.librdkafka.errors import translated
 from termsieve.connectors.kafka.records import UNREADABLE_HEADERS, Offsets, Partition, Run
 
 _Message: Any = Message  # Its methods are mapped over whole batches.
+# Some releases return with the error still pending, which a direct call in a hot loop would miss.
+_read_headers = methodcaller("headers")
 
 
 class Consumer:
@@ -103,7 +105,7 @@ def native_offsets(offsets: Offsets) -> list[TopicPartition]:
 
 def _headers(message: Any) -> Any:
     try:
-        return message.headers()
+        return _read_headers(message)
     except (UnicodeDecodeError, SystemError):
         return UNREADABLE_HEADERS
 

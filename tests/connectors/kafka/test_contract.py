@@ -235,11 +235,12 @@ def test_a_header_name_that_is_not_utf8_marks_its_record_and_stops_no_other(
             return super().encode("latin-1")
 
     producer = closed(client_for(replace(settings, client="kafka-python")).producer(LIMIT, LIMIT))
-    headers = [HEADERS[:1], [(Latin("café"), b"x")], HEADERS[:1]]
-    producer.send(topic, plain([b"a", b"caf\xe9", b"c"])._replace(headers=headers), partition=0)
+    headers, values = [HEADERS[:1], [(Latin("café"), b"x")]] * 50, [b"a", b"caf\xe9"] * 50
+    producer.send(topic, plain(values)._replace(headers=headers), partition=0)
     assert producer.flush(30)
     consumer = closed(client.consumer(Reading()))
     consumer.read_from({Partition(topic, 0): 0})
-    (run,) = wait_until(lambda: consumer.poll(1), "the records")
-    assert list(run.values) == [b"a", b"caf\xe9", b"c"]
-    assert list(run.headers) == [HEADERS[:1], UNREADABLE_HEADERS, HEADERS[:1]]
+    runs = []
+    wait_until(lambda: runs.extend(consumer.poll(1)) or (runs and runs[-1].end == 100), "them all")
+    assert [value for run in runs for value in run.values] == values
+    assert [each for run in runs for each in run.headers] == [HEADERS[:1], UNREADABLE_HEADERS] * 50
