@@ -14,8 +14,11 @@ from termsieve.models.kernel import features
 from termsieve.models.learner import Learner
 from termsieve.models.snapshot import Snapshot
 
+# river 0.28 has one class for all transformers, and asks each whether it is `_supervised`.
+_Transformer: Any = getattr(base, "MiniBatchSupervisedTransformer", base.Transformer)
 
-class Sieve(Parameters, base.MiniBatchSupervisedTransformer):
+
+class Sieve(Parameters, _Transformer):  # type: ignore[misc]
     """Turns a text, or a dict that holds one under `on`, into the features that the daemon emits.
 
     It is supervised, so a river pipeline transforms a document before teaching it that document.
@@ -37,6 +40,10 @@ class Sieve(Parameters, base.MiniBatchSupervisedTransformer):
     def snapshot(self) -> Snapshot:
         """The model that transforms now."""
         return self._stream.snapshot
+
+    @property
+    def _supervised(self) -> bool:
+        return True
 
     def _more_tags(self) -> set[str]:
         return {base.tags.TEXT_INPUT}
