@@ -11,9 +11,13 @@ import time
 from kafka import KafkaProducer
 from kafka.future import Future
 
+from termsieve.connectors.kafka.kafka_python.producer import Producer
+from termsieve.daemon.cli import main
+
 DELAY_SECONDS = 1.0
 
-real_send, real_close = KafkaProducer.send, KafkaProducer.close
+# Not the library's `close`: the collector calls that on any thread, the one that delivers included.
+real_send, real_close = KafkaProducer.send, Producer.close
 held: queue.Queue = queue.Queue()
 
 
@@ -24,10 +28,10 @@ def send(producer, topic, *record):
     return Future().success(None)
 
 
-def close(producer, **options):
+def close(producer):
     held.join()
-    KafkaProducer.flush(producer, 30)
-    real_close(producer, **options)
+    KafkaProducer.flush(producer._producer, 30)
+    real_close(producer)
 
 
 def deliver():
@@ -39,8 +43,6 @@ def deliver():
 
 
 if __name__ == "__main__":
-    from termsieve.daemon.cli import main
-
-    KafkaProducer.send, KafkaProducer.close = send, close
+    KafkaProducer.send, Producer.close = send, close
     threading.Thread(target=deliver, daemon=True).start()
     main()

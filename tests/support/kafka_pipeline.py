@@ -74,7 +74,11 @@ class Replica(Endpoint):
         """Signal the daemon and return its exit status."""
         self.expected_to_run = False
         self.process.send_signal(how)
-        return self.process.wait(90)
+        try:
+            return self.process.wait(90)
+        except subprocess.TimeoutExpired:
+            self.stop(signal.SIGABRT)  # It then logs where each thread is.
+            raise TimeoutError(f"a replica did not stop:\n{self.log[-12000:]}") from None
 
     def kill(self):
         self.stop(signal.SIGKILL)
