@@ -33,11 +33,12 @@ ABLATIONS = {
     "Without the hyperplane prior": patch.object(prior, "LEAST_UNLABELLED", 2),
     "Without the surface: worth 1 for every term": patch.object(fused, "_worth", lambda _: 1),
     "Without balancing the classes": patch.object(fused, "_balanced", lambda e: e.df.astype(float)),
-    "Without the benefit of the doubt": with_caution(doubt=0),
+    "Without the benefit of the doubt": patch.multiple(fused, DOUBT=0, PATIENCE=0),
     "Without topicality": patch.multiple(fused, BURST_POWER=0, RARITY_POWER=0),
-    "Without the stoplist": patch.object(fused, "CUT", -np.inf),
+    "Without the stoplist": patch.object(fused, "CUT", 0),
     "Without trimming": patch.object(fused, "TRIM", 0.0),
-    "Without caution where a class dominates": with_caution(doubt=1, votes=1, mean=1),
+    "Without caution where terms agree little": with_caution(noise=0, clarity=1),
+    "Without caution where a class dominates": with_caution(mean=1),
 }
 
 

@@ -1,7 +1,7 @@
-"""How far the default trusts thin evidence when one class dominates.
+"""How far the default trusts thin evidence. The window's own labels decide.
 
-Naive Bayes gives each term that it has hardly seen to the smallest class. In raw text the common
-words outvote those; once they are stopped, a document's rare terms alone would overturn the prior.
+Two documents that share a term share their class more often than chance would have it. By how
+much is the terms' *agreement*, as in Fleiss's kappa: 0 is chance, and 1 is always.
 """
 
 from typing import NamedTuple
@@ -9,18 +9,49 @@ from typing import NamedTuple
 import numpy as np
 
 from termsieve.models.evidence import Evidence
+from termsieve.models.jit import Array
+
+RARE = 10  # Labelled documents.
+HALF_TRUSTED = 0.06  # Rare terms agree at 0.2 to 0.7 where classes are topics.
+CLEAR = 0.05  # The agreement of all terms at which the whole cut applies.
+USUAL, USUAL_DOCUMENTS = 0.2, 20  # What is assumed until the labels say otherwise.
 
 
 class Caution(NamedTuple):
-    doubt: float  # The weight of a term of which nothing is known.
-    votes: float  # What the prior's votes count for.
+    noise: float  # From 0, where rare terms tell the class, to 1, where they tell nothing.
+    clarity: float  # From 1 down to 0, where even the best terms differ little between classes.
     mean: float  # The mean value of a document's terms: the less, the more the class sizes decide.
 
 
 def caution(evidence: Evidence) -> Caution:
+    shared = evidence.labelled > 1
+    rare = _agreement(evidence, shared & (evidence.labelled <= RARE))
+    clarity = np.clip(_agreement(evidence, shared) / CLEAR, 0.1, 1) ** 2
+    return Caution(1 / (1 + (rare / HALF_TRUSTED) ** 2), float(clarity), _mean(evidence))
+
+
+def _agreement(evidence: Evidence, terms: Array) -> float:
+    cells = terms[evidence.df.indices]
+    df, holders = evidence.df.data[cells], evidence.labelled[evidence.df.indices[cells]]
+    shares = np.bincount(evidence.rows[cells], df) / max(df.sum(), 1)
+    if np.count_nonzero(shares) < 2:
+        return USUAL
+    chance = shares @ shares
+    kappa = (np.average((df - 1) / (holders - 1), weights=df) - chance) / (1 - chance)
+    return max(
+        float(np.average([kappa, USUAL], weights=[evidence.sizes.sum(), USUAL_DOCUMENTS])), 0
+    )
+
+
+def _mean(evidence: Evidence) -> float:
+    """Naive Bayes gives each term that it has hardly seen to the smallest class.
+
+    In raw text the common words outvote those. Once they are stopped, and where one class
+    dominates, a document's rare terms alone would overturn the class sizes.
+    """
     largest = evidence.sizes.max() / evidence.sizes.sum()
-    dominance = float(np.interp(largest, [0.5, 0.7], [0, 1]))
     # As many terms as a labelled document has to itself, the next one will bring unseen.
-    strays = dominance * float((evidence.labelled == 1).sum() / evidence.sizes.sum())
-    mean = min(np.clip(0.3 / largest, 0.4, 1), np.interp(strays, [0, 6, 15], [1, 0.5, 0.2]))
-    return Caution(1 / (1 + strays / 8), 1 - 0.6 * dominance, round(float(mean), 1))
+    strays = (evidence.labelled == 1).sum() / evidence.sizes.sum()
+    dominance = np.interp(largest, [0.5, 0.7], [0, 1])
+    mean = np.clip(0.33 / largest, 0.7, 1) / (1 + 0.06 * dominance * strays)
+    return max(round(float(mean), 2), 0.1)

@@ -13,46 +13,62 @@ from termsieve.models.jit import Array
 from termsieve.models.methods import Ranking, Weights
 from termsieve.models.prior import votes
 
-SMOOTHING = 1.6
+SMOOTHING = 2.2
 ANECDOTE = 2  # A count this small is balanced only half-way.
-CUT = 0.2
-PATIENCE = 2.0  # With CUT, a word is stopped only once ten labelled documents hold it.
-BURST_POWER, RARITY_POWER = 0.4, 0.2
+CUT = 0.3
+PATIENCE = 10  # A word is stopped only once so many labelled documents hold it.
+DOUBT, LEAST_WORTH = 1.0, 0.18
+SUPPORT = 2  # Where rare terms are noise, a term in fewer labelled documents has under half weight.
+BURST_POWER, RARITY_POWER = 0.4, 0.32
+LEAST_RARITY = 0.01  # Or, under a negative power, a term in every document would outweigh all.
 MOST_BURST = 8  # One document that repeats a term without end must not make it heavy.
-TRIM = 80.0  # A document of this many terms keeps those above 0.7 of their root mean square.
+TRIM = 78.0  # A document of this many terms keeps those above 0.7 of their root mean square.
 # A phrase partly repeats what its two words have said, and phrases make a document twice as long.
-PHRASE_CUT, PHRASE_WEIGHT, PHRASE_TRIM = 0.4, 0.6, 170.0
+PHRASE_CUT, PHRASE_WEIGHT, PHRASE_TRIM = 0.4, 0.65, 165.0
 
 
 def ranking(evidence: Evidence) -> Ranking:
+    # Where no term stands out, what signal there is lies in slight differences of common words.
+    cut = CUT * evidence.once(caution).clarity
     # An even spread over a handful of documents is no reason to stop a term.
-    scores = np.maximum(evidence.once(_heights), PATIENCE / (1 + evidence.labelled))
-    return Ranking(scores, np.where(evidence.phrases, PHRASE_CUT, CUT))
+    patience = np.where(evidence.phrases, PHRASE_CUT * PATIENCE / 2, cut * PATIENCE)
+    scores = np.maximum(evidence.once(_heights), patience / (1 + evidence.labelled))
+    return Ranking(scores, np.where(evidence.phrases, PHRASE_CUT, cut))
 
 
 def weights(evidence: Evidence) -> Weights:
     settings = evidence.settings
-    values = _worth(evidence) * _topicality(evidence) * np.where(evidence.phrases, PHRASE_WEIGHT, 1)
+    noise, _, mean = evidence.once(caution)
+    values = _worth(evidence) * _topicality(evidence, noise) * _support(evidence.labelled, noise)
+    values *= np.where(evidence.phrases, PHRASE_WEIGHT, 1)
     # Trimming stops terms too, so it gives way to a stoplist that the user has chosen.
     chosen = settings.stoplist.method != "fused" or settings.stoplist.fraction is not None
     trim = 0.0 if chosen else PHRASE_TRIM if settings.tokenizer.phrases else TRIM
-    doubt, _, mean = evidence.once(caution)
-    return Weights(values, doubt, sublinear=True, rescale=mean, trim=trim)
+    unknown = float(DOUBT * _support(np.zeros(()), noise))
+    return Weights(values, unknown, sublinear=True, rescale=mean, trim=trim)
 
 
 def _worth(evidence: Evidence) -> Array:
     """A term's height, and the benefit of the doubt, which fades as labelled documents hold it."""
-    doubt = evidence.once(caution).doubt ** 2 / (1 + evidence.labelled)
-    worth: Array = np.sqrt(evidence.once(_heights) ** 2 + doubt)
+    doubt = DOUBT**2 / (1 + evidence.labelled)
+    worth: Array = np.sqrt(evidence.once(_heights) ** 2 + doubt + LEAST_WORTH**2)
     return worth
 
 
-def _topicality(evidence: Evidence) -> Array:
-    """What needs no labels: a topic's terms are in few documents, and recur within them."""
+def _support(labelled: Array, noise: float) -> Array:
+    support: Array = (1 + labelled) / (1 + labelled + SUPPORT * noise)
+    return support
+
+
+def _topicality(evidence: Evidence, noise: float) -> Array:
+    """A topic's terms are in few documents, and recur within them.
+
+    Where rare terms are noise the classes are not topics, and rarity counts against a term.
+    """
     documents, size = evidence.documents, evidence.size + 1
     burst = np.minimum((evidence.occurrences + 1) / (documents + 1), MOST_BURST)
-    rarity = np.log(size / documents) / np.log(size / 2)
-    topicality: Array = burst**BURST_POWER * rarity**RARITY_POWER
+    rarity = np.maximum(np.log(size / documents) / np.log(size / 2), LEAST_RARITY)
+    topicality: Array = burst**BURST_POWER * rarity ** (RARITY_POWER * (1 - 2 * noise))
     return topicality
 
 
@@ -60,7 +76,7 @@ def _heights(evidence: Evidence) -> Array:
     """The log of smoothed x over smoothed y, at each term's best class."""
     cells, classes = _balanced(evidence), len(evidence.classes)
     if (prior := votes(evidence)) is not None:
-        cells = cells + prior * evidence.once(caution).votes
+        cells = cells + prior
     x = np.zeros(cells.shape[1])
     np.maximum.at(x, cells.indices, cells.data)
     y = (np.bincount(cells.indices, cells.data, len(x)) - x) / (classes - 1)

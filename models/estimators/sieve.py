@@ -29,7 +29,7 @@ class Sieve(Parameters, _Transformer):  # type: ignore[misc]
     ...     sieve.learn_one("the film was great", "pos")
     ...     sieve.learn_one("the film was a waste", "neg")
     >>> sieve.transform_one("The waste!")
-    {'waste': 0.6}
+    {'waste': 0.7}
     """
 
     @cached_property

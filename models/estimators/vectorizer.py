@@ -37,7 +37,7 @@ class SieveVectorizer(Parameters, TransformerMixin, BaseEstimator, auto_wrap_out
     >>> vectorizer.get_feature_names_out().tolist()
     ['gem', 'waste']
     >>> vectorizer.transform(["The waste!"]).toarray().tolist()
-    [[0.0, 0.6]]
+    [[0.0, 0.7]]
     """
 
     # scikit-learn reads the parameters off this signature, so it cannot take them as **keywords.

@@ -7,6 +7,7 @@ import pytest
 from termsieve.daemon.evaluate.online import NOTHING, predictions
 from termsieve.daemon.evaluate.stream import filtered
 from termsieve.models import fused, kernel, prior
+from termsieve.models.caution import caution
 from termsieve.models.learner import Learner
 from termsieve.models.selection import select
 from termsieve.models.settings import ModelSettings
@@ -25,12 +26,49 @@ def weights_of(snapshot):
 
 def test_values_worked_by_hand():
     evidence = evidence_from(["all own own", "all own", "all few", "all odd"], list("aabb"))
-    smoothing = 1.6 * 2**0.4 / 4
+    smoothing = 2.2 * 2**0.4 / 4
     height = np.log2((2 + smoothing) / smoothing)
     assert by_term(evidence, fused.ranking(evidence).scores)["own"] == pytest.approx(height)
+    # Of six pairs of a term and a document, the two of "own" agree, and a third of the others.
+    chance = (4 / 6) ** 2 + (2 / 6) ** 2
+    kappa = ((2 + 4 / 3) / 6 - chance) / (1 - chance)
+    noise = 1 / (1 + ((4 * kappa + 20 * 0.2) / 24 / 0.06) ** 2)
     values = by_term(evidence, fused.weights(evidence).values)
-    assert values["own"] == pytest.approx((height**2 + 1 / 3) ** 0.5 * (4 / 3) ** 0.4)
-    assert values["all"] == pytest.approx(0.2**0.5 * (np.log(5 / 4) / np.log(5 / 2)) ** 0.2)
+    own = (height**2 + 1 / 3 + 0.18**2) ** 0.5 * (4 / 3) ** 0.4
+    assert values["own"] == pytest.approx(own * 3 / (3 + 2 * noise))
+    rarity = (np.log(5 / 4) / np.log(5 / 2)) ** (0.32 * (1 - 2 * noise))
+    assert values["all"] == pytest.approx((1 / 5 + 0.18**2) ** 0.5 * rarity * 5 / (5 + 2 * noise))
+
+
+def styled(count, seed=0):
+    """Classes that differ only in how often they use 30 common words. Rarer words are chance."""
+    rng = np.random.default_rng(seed)
+    y = rng.choice(2, count, p=[0.7, 0.3])
+    habits = rng.dirichlet(np.full(30, 60), 2)
+    texts = [
+        " ".join(f"c{n}" for n in rng.choice(30, 60, p=habits[label]))
+        + "".join(f" r{n}" for n in rng.integers(20_000, size=60))
+        for label in y
+    ]
+    return texts, y
+
+
+def test_where_only_common_words_tell_the_class_they_are_what_passes():
+    texts, y = styled(3000)
+    counts = build(ModelSettings, {"stoplist.method": "none", "weights.method": "counts"})
+    ours, plain = (filtered(each, texts, y.tolist()).features for each in (ModelSettings(), counts))
+    assert ours[1000:].nnz < plain[1000:].nnz / 2
+    for classifier in "naive_bayes", "softmax":
+        accuracy = [(predictions(classifier, each, y) == y)[1000:].mean() for each in (ours, plain)]
+        assert accuracy[0] > accuracy[1] - 0.01
+
+
+def test_noise_among_rare_terms_does_not_spare_a_common_word_where_others_are_clear():
+    texts, labels = labelled(2000)
+    rng = random.Random(0)
+    texts = [f"{text} id{rng.randrange(1000)} id{rng.randrange(1000)}" for text in texts]
+    assert caution(evidence_from(texts, labels)).noise > 0.8
+    assert weights_of(fitted(texts, labels))["the"] == 0
 
 
 @pytest.mark.parametrize("classes", [2, 3, 20])

@@ -53,7 +53,7 @@ def test_fit_learns_every_document_unless_a_window_is_set():
 
 
 def test_a_term_without_a_column_is_left_out_and_the_others_keep_their_values():
-    vectorizer = SieveVectorizer().fit(*corpus(200))
+    vectorizer = SieveVectorizer(stoplist="none").fit(*corpus(200))
     whole = Sieve(model=vectorizer.snapshot).transform_one("unheard worst")
     [row] = rows(vectorizer.transform(["unheard worst"]), vectorizer.get_feature_names_out())
     assert set(whole) == {"unheard", "worst"}
