@@ -55,7 +55,7 @@ def calm(pipeline: Pipeline, records: list[Record]) -> Calm:
     pipeline.send(records)
     replica = pipeline.start()
     pipeline.drain(timeout=600)
-    pipeline.wait(lambda: replica.metric("lag_records") == 0, "the lag to read 0")
+    pipeline.counted(replica, len(records))
     counted = replica.metric("records_in_total"), replica.metric("records_out_total")
     return Calm(audit(pipeline), *counted, round(resident_mb(replica.process.pid)))
 

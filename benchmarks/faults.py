@@ -62,6 +62,20 @@ class Storm:
         self.pipeline.learner().kill()
         self.pipeline.start()
 
+    def kill_writer(self) -> None:
+        """Kill a replica that has only just committed."""
+
+        def counts() -> dict:
+            return {each: each.metric("records_out_total") or 0 for each in self.pipeline.running}
+
+        def writer():
+            before = counts()
+            time.sleep(0.1)
+            return next((each for each, count in counts().items() if count > before[each]), None)
+
+        self.pipeline.wait(writer, "a replica to write").kill()
+        self.pipeline.start()
+
     def pause(self) -> None:
         self._pause(self.chance.choice(self.pipeline.running))
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import partial
 from urllib.parse import urlencode
 
 import yaml
@@ -50,6 +51,10 @@ def test_every_expression_evaluates_on_a_real_scrape(broker, tmp_path):
     def result(expression):
         return api("query", query=expression)["result"]
 
+    def health():
+        (group,) = api("rules")["groups"]
+        return [rule["health"] for rule in group["rules"]]
+
     with Pipeline(Topics(broker), tmp_path, QUICK | {"status.listen": "off"}) as pipeline:
         replica = pipeline.start()
         config = yaml.safe_load((FOLDER / "prometheus.yml").read_text())
@@ -72,7 +77,8 @@ def test_every_expression_evaluates_on_a_real_scrape(broker, tmp_path):
                 names = re.findall(r"\b(?:(?:termsieve|process)_\w+|up)\b", expression)
                 assert names and set(names) <= scraped, expression
                 result(expression)
-            assert [query for query in panel_queries() if not result(query)] == []
-            (group,) = api("rules")["groups"]
-            assert [rule["health"] for rule in group["rules"]] == ["ok"] * len(RULES)
+            # One slow scrape leaves every series stale for a moment.
+            for query in panel_queries():
+                pipeline.wait(partial(result, query), query, 30)
+            pipeline.wait(lambda: health() == ["ok"] * len(RULES), "every rule to evaluate", 30)
             assert result('ALERTS{alertstate="firing"}') == []

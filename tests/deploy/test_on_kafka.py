@@ -32,7 +32,7 @@ def test_look_change_and_roll_back(broker, tmp_path):
         assert ports[0] != ports[1]
         good = pipeline.warm()["termsieve_model"]
         for port in ports:
-            assert "superb" in fetch(port, "/")[1]
+            pipeline.wait(lambda port=port: "superb" in fetch(port, "/")[1], "the model's terms")
 
         # Only the learner is told, and no document comes to prompt it.
         pipeline.send(reviews(10, seed=1))

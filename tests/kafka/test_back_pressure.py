@@ -50,7 +50,8 @@ def test_nothing_is_committed_past_a_dead_letter_that_cannot_be_written(pipeline
     pipeline.warm()
     (good,) = pipeline.committed()
     pipeline.send([Record(b"{"), record("after")])
-    pipeline.wait(lambda: not replica.get("/readyz"), "the daemon to report that it is stuck")
+    pipeline.wait(lambda: replica.metric("ready") == 0, "the daemon to report that it is stuck")
+    assert not replica.get("/readyz")
     replica.kill()
     assert pipeline.committed() == [good]
 

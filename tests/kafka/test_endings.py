@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from tests.support.kafka_audit import audit
+from tests.support.kafka_feed import feeding
 from tests.support.kafka_models import published
 from tests.support.kafka_records import record, reviews
 
@@ -63,6 +64,7 @@ def test_a_filter_with_no_learner_waits_only_so_long_and_ctrl_c_commits(new_pipe
     replica = pipeline.start("--role", "filter")
     pipeline.drain()
     assert replica.metric("records_empty_total") == 1
-    pipeline.send(reviews(3000, seed=1))
-    assert replica.stop(signal.SIGINT) == 0
+    with feeding(pipeline.topics, pipeline.input, reviews(30_000, seed=1), 2000):
+        pipeline.counted(replica, 3500)
+        assert replica.stop(signal.SIGINT) == 0
     assert pipeline.committed() == pipeline.topics.ends(pipeline.output)

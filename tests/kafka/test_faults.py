@@ -29,4 +29,4 @@ def test_faults_lose_and_repeat_nothing(cluster, tmp_path, client, dealt):
 
 
 def test_a_commit_before_its_acknowledgements_is_caught(cluster, tmp_path):
-    assert faults.run_hasty(cluster, tmp_path, ["kill", "kill_learner"]).audit.lost
+    assert faults.run_hasty(cluster, tmp_path, ["kill_writer"] * 2).audit.lost

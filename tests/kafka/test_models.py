@@ -59,7 +59,7 @@ def test_a_deposed_learner_cannot_bring_an_older_model_back(new_pipeline, topics
     pipeline.send(reviews(900, labels=THREE, seed=1))
     knows_more = outweighs("zebra", "unheard")
     pipeline.ask_until("zebra unheard", knows_more, "the successor's model")
-    assert not successor.metric("records_out_total")
+    assert successor.metric("records_out_total") == 0
 
     # The worst that a sleeper can do is to deliver, late, the writes that it had in hand.
     topics.send(pipeline.models, its_work)

@@ -57,6 +57,7 @@ def run(topics, client, tmp_path_factory):
             topics.send(pipeline.input, [named[codec]], topics.producer(compression_type=codec))
         replica = pipeline.start()
         pipeline.drain()
+        pipeline.counted(replica, len(named))
         pipeline.wait(lambda: replica.metric("lag_records") == 0, "the lag to read 0")
         seen = SimpleNamespace(
             samples=replica.samples(),

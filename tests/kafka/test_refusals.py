@@ -63,6 +63,7 @@ def test_rejecting_everything_stops_a_first_run_but_not_a_later_one(pipeline, to
     pipeline.send([*reviews(2000), MISNAMED])
     later = pipeline.start(settings={"fields.text": "body"})
     pipeline.drain()
+    pipeline.counted(later, 2001)
     assert later.metric("records_rejected_total", reason="missing_text") == 2000
     assert len(topics.read(pipeline.output)) == 2001
 

@@ -2,6 +2,8 @@
 
 import contextlib
 import fcntl
+import itertools
+import os
 import random
 import signal
 import socket
@@ -18,10 +20,15 @@ from tests.support.waiting import wait_until
 LIGHT_JVM = ("-XX:TieredStopAtLevel=1",)
 
 
+# A port lies unbound while its server starts, so no two workers, and no two calls, get the same.
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw21").removeprefix("gw")) % 22
+_turns = itertools.count(random.SystemRandom().randrange(1000))
+
+
 def free_port():
     """A loopback port below the ephemeral range, where no client can take it during a restart."""
     while True:
-        port = random.SystemRandom().randrange(10_000, 32_000)
+        port = 10_000 + 1000 * _WORKER + next(_turns) % 1000
         with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
             return port
 

@@ -35,10 +35,11 @@ def assert_recounts(snapshot, documents):
 
 def assert_emitted_before_learnt(pipeline):
     """No output may have been filtered by a model that had learnt its input."""
+    outputs = pipeline.topics.read(pipeline.output)  # First, since the daemon may still be running.
     snapshots = {}
     for snapshot in published(pipeline):
         snapshots.setdefault(snapshot.version, []).append(snapshot)
-    for output in pipeline.topics.scan(pipeline.output):
+    for output in outputs:
         if (version := body(output)["termsieve_model"]) != "warming":
             source, _, offset = output.source.rpartition(":")
             ends = [each.bounds.get(source, (0, 0))[1] for each in snapshots[version]]

@@ -195,6 +195,14 @@ class Pipeline:
 
         return self.wait(answer, what)
 
+    def counted(self, replica, records):
+        """Wait for its metrics, which follow a moment after the commit, to hold so many records."""
+
+        def ended():
+            return replica.metric("records_out_total") + replica.metric("records_rejected_total")
+
+        self.wait(lambda: ended() >= records, f"{records} records to be counted")
+
     def warm(self):
         """Send labelled reviews, and return the first output that shows them learnt."""
         self.send(reviews(600))

@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import uuid
 import warnings
 from typing import NamedTuple
 
@@ -110,16 +111,23 @@ class Topics:
         self.admin.create_partitions([NewPartitions(topic, partitions)])[topic].result()
 
     def configure(self, topic, **config):
+        """Brokers describe a change before they apply it. They apply changes in order."""
+        self.create(probe := f"probe-{uuid.uuid4().hex}", max_message_bytes=100)
+        self._alter(topic, **config)
+        self._alter(probe, max_message_bytes=2000)
+        self._accepted(probe, Record(b"x" * 1000))
+
+    @persistent
+    def _accepted(self, topic, record):
+        self.send(topic, [record], self.producer())
+
+    def _alter(self, topic, **config):
         entries = [
             ConfigEntry(name, str(value), incremental_operation=AlterConfigOpType.SET)
             for name, value in _dotted(config).items()
         ]
         resource = ConfigResource("topic", topic, incremental_configs=entries)
         self.admin.incremental_alter_configs([resource])[resource].result()
-        wait_until(
-            lambda: all(self.config(topic)[entry.name] == entry.value for entry in entries),
-            f"the settings of {topic} to apply",
-        )
 
     @persistent
     def config(self, topic):
@@ -196,6 +204,7 @@ class Topics:
             raise KafkaException(errors[0])
         return [max(answer[number].offset, 0) for number in sorted(answer)]
 
+    @persistent
     def commit(self, group, topic, offsets):
         """Move a stopped group, as an operator does to reprocess."""
         partitions = [TopicPartition(topic, *pair) for pair in enumerate(offsets)]
