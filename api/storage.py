@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 # These may lead to a file that the shell has opened, such as a log, which is not ours to replace.
 _OPEN_STREAM = re.compile(r"/dev/std(out|err)|/(dev|proc/\w+)/fd/\d+")
+_unfinished: set[Path] = set()
 
 
 def load(path: str | os.PathLike[str]) -> "Snapshot":
@@ -68,6 +69,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             return
         target = Path(os.path.realpath(path))
         temporary = target.with_name(f".{target.name[:48]}.{secrets.token_hex(6)}.tmp")
+        _unfinished.add(temporary)
         try:
             with temporary.open("xb") as file:
                 if existing:
@@ -76,7 +78,17 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                 file.flush()
                 os.fsync(file.fileno())
             temporary.replace(target)
-        except BaseException:
-            with suppress(OSError):
-                temporary.unlink()
-            raise
+        finally:
+            _remove(temporary)
+
+
+def abandon() -> None:
+    """Remove what `replacing` has begun, for a process that is about to end without unwinding."""
+    for temporary in list(_unfinished):
+        _remove(temporary)
+
+
+def _remove(temporary: Path) -> None:
+    with suppress(OSError):
+        temporary.unlink()
+    _unfinished.discard(temporary)

@@ -3,6 +3,7 @@
 Other fields are never parsed, so their values pass through byte for byte.
 """
 
+import codecs
 import re
 from collections.abc import Sequence
 from functools import lru_cache
@@ -126,7 +127,8 @@ class Codec:
             record = parse_record(value)
         except msgspec.DecodeError:
             # Python and pandas write a missing value as NaN, which JSON spells null.
-            record = parse_record(_STRING_OR_NAN.sub(lambda match: match[1] or b"null", value))
+            mended = _STRING_OR_NAN.sub(lambda match: match[1] or b"null", value)
+            record = parse_record(mended.removeprefix(codecs.BOM_UTF8))
         text = self._text(record)
         if (self._name in record or MODEL_FIELD in record) and self._emit != "vw":
             name = MODEL_FIELD if MODEL_FIELD in record else self._name

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 import threading
 from enum import StrEnum
@@ -11,6 +12,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from termsieve import storage
 from termsieve.daemon.evaluate.command import evaluate
 from termsieve.daemon.operate import check, inspect
 from termsieve.daemon.options import ConfigFile, Overrides
@@ -97,7 +99,6 @@ def export(
     ] = None,
 ) -> None:
     """Write a snapshot's stoplist or weights for other programs."""
-    from termsieve import storage
     from termsieve.connectors.files.writer import refuse_overlap, writing
     from termsieve.daemon.export import export
 
@@ -112,6 +113,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Batches make many objects and few cycles. By default the collector would walk each batch.
     gc.set_threshold(50_000)
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _interrupted)
     status = _status()
     if threading.active_count() > 1:
         # A thread left in native code, as in an abandoned refresh, would crash an orderly exit.
@@ -119,6 +122,14 @@ def main() -> None:
         os._exit(status)
     gc.freeze()  # Spares the exit a last walk over all of numba.
     sys.exit(status)
+
+
+def _interrupted(number: int, _: object) -> None:
+    """End at once. A KeyboardInterrupt inside numba's loader can be lost, or crash it."""
+    storage.abandon()
+    if os.isatty(2):
+        os.write(2, b"\x1b[?25h\n")  # A progress bar hides the cursor.
+    os._exit(128 + number)
 
 
 def _status() -> int:

@@ -1,5 +1,6 @@
 """The whole configuration: a YAML file, then `--set`, checked before anything starts."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -18,6 +19,8 @@ from termsieve.schema import build, keys
 
 _NULL = "tag:yaml.org,2002:null"
 
+_COMMENT = re.compile("[#|]")  # As in Solr's lists, and in Snowball's.
+
 
 class Config(ModelSettings):
     kafka: KafkaSettings | None = None
@@ -31,10 +34,7 @@ class Config(ModelSettings):
     log: LogSettings = LogSettings()
 
     def __post_init__(self) -> None:
-        if self.stoplist.method == "fixed" and not (
-            self.stoplist.file or self.stoplist.always_stop
-        ):
-            raise ValueError("stoplist.file: the method `fixed` needs a list of words")
+        super().__post_init__()
         if self.fields.label.casefold() in map(str.casefold, self.fields.text):
             raise ValueError("fields.text: it includes fields.label, which would leak the label")
         if self.window.age and not (self.kafka or self.fields.time):
@@ -60,7 +60,7 @@ def load_config(path: Path | None = None, overrides: Sequence[str] = ()) -> Conf
     config = build(Config, values)
     if config.stoplist.file:
         lines = _read(Path(config.stoplist.file), "stoplist.file").splitlines()
-        words = (word for line in lines if (word := line.partition("#")[0].strip()))
+        words = (word for line in lines if (word := _COMMENT.split(line)[0].strip()))
         stoplist = replace(config.stoplist, always_stop=(*config.stoplist.always_stop, *words))
         config = replace(config, stoplist=stoplist)
     return config

@@ -67,8 +67,8 @@ class Filter:
         """Count records whose output or dead letter has been written."""
         metrics.RECORDS_IN.inc(emitted + len(rejections))
         metrics.RECORDS_OUT.inc(emitted)
-        for rejection in rejections:
-            metrics.RECORDS_REJECTED.labels(rejection.reason).inc()
+        for reason, count in Counter(rejection.reason for rejection in rejections).items():
+            metrics.RECORDS_REJECTED.labels(reason).inc(count)
 
     def check_first_run(
         self, accepted: int, rejections: Collection[Rejection], patience: int = PATIENCE

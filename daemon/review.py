@@ -9,6 +9,7 @@ from termsieve.daemon.config import Config
 class Review:
     def __init__(self, config: Config) -> None:
         self.emitted = self.rejected = self.warming = 0
+        self.forgotten = 0  # Classes that a saved model lacks.
         self._config = config
         self._span: tuple[float, float] | None = None  # The first time met, and the last.
 
@@ -25,7 +26,12 @@ class Review:
         elif self.warming > max(self.emitted // 4, 100):
             yield (
                 f"{self.warming:,} records passed unfiltered before two classes had come; if the "
-                "input is sorted by label, shuffle it, or run --save-model and then --model"
+                "input is sorted by label, shuffle it"
+            )
+        if self.forgotten:
+            yield (
+                f"the saved model lacks {self.forgotten} of the classes that were read, as they "
+                "had left the window; shuffle the input, or widen the window"
             )
         if self._config.fields.time and self.emitted:
             yield from self._on_times()

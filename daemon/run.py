@@ -49,6 +49,8 @@ def _check(options: Options, config: Config) -> None:
         raise ConfigError("--role needs a `kafka` section")
     if options.model and options.role == "learn":
         raise ConfigError("--model learns nothing, so it cannot go with --role learn")
+    if str(options.save_model) == "-":
+        raise ConfigError("--save-model takes a file; a snapshot does not go to standard output")
     if options.save_model and not options.save_model.absolute().parent.is_dir():
         raise ConfigError(f"--save-model: there is no folder {options.save_model.parent}")
     inputs: list[Path | None] = [path for path in (options.config, options.model) if path]

@@ -48,7 +48,8 @@ class StoplistSettings(Section):
         Meta(description="Share of the vocabulary to stop: 0.9, or `fused` chooses its own cut."),
     ] = None
     file: Annotated[
-        str | None, Meta(description="Words to stop, one a line: the list for `fixed`.")
+        str | None,
+        Meta(description="Words to stop, one a line, as for `fixed`. # or a bar starts a comment."),
     ] = None
     always_stop: Annotated[
         tuple[str, ...], Meta(description="Terms to stop, whatever the model says.")
@@ -82,6 +83,11 @@ class ModelSettings(Section):
     stoplist: StoplistSettings = StoplistSettings()
     weights: WeightSettings = WeightSettings()
     skipgram: SkipGramSettings = SkipGramSettings()
+
+    def __post_init__(self) -> None:
+        stoplist = self.stoplist
+        if stoplist.method == "fixed" and not (stoplist.file or stoplist.always_stop):
+            raise ValueError("stoplist.file: the method `fixed` needs a list of words")
 
     @property
     def needs_labels(self) -> bool:

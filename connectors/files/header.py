@@ -53,7 +53,24 @@ def no_header(lines: Sequence[str], fields: Fields, usual: str) -> InputError:
     absent = (name for name in fields.text if _key(name) not in map(_key, found))
     below = {cell for row in rows if row.position > rows[0].position for cell in row.cells if cell}
     # A cell that recurs below is a label, so its row is a document.
-    return _missing(next(absent, fields.text[0]), "text", found if below.isdisjoint(found) else [])
+    is_header = below and below.isdisjoint(found)
+    return _missing(next(absent, fields.text[0]), "text", found if is_header else [])
+
+
+def rearranged(header: Header, cells: list[str]) -> list[int] | None:
+    """If a row repeats the header, as in joined files: the column that each cell names."""
+    if len(cells) != len(header.cells) or max(map(len, cells)) > 2 * max(map(len, header.cells)):
+        return None
+    columns = range(len(cells))
+    if len(cells) == 1:  # A lone word in another case is likelier a document.
+        return [0] if cells == header.cells else None
+    old, new = list(map(_key, header.cells)), list(map(_key, cells))
+    if sorted(old) != sorted(new):
+        return None
+    places = zip(
+        sorted(columns, key=new.__getitem__), sorted(columns, key=old.__getitem__), strict=True
+    )
+    return [column for _, column in sorted(places)]
 
 
 def column_names(header: Header, fields: Fields) -> list[str]:

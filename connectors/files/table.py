@@ -2,13 +2,14 @@
 
 import csv
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
 import msgspec
 
 from termsieve.connectors.fields import Fields
-from termsieve.connectors.files.blocks import not_encoded, split_lines
+from termsieve.connectors.files.blocks import Stopped, not_encoded, split_lines
 from termsieve.connectors.files.chunk import OVERSIZED, Chunk, Entry
 from termsieve.connectors.files.header import (
     HEADER_LINES,
@@ -16,10 +17,12 @@ from termsieve.connectors.files.header import (
     column_names,
     find_header,
     no_header,
+    rearranged,
 )
 from termsieve.connectors.rejection import MAX_RECORD_BYTES, Rejection
 from termsieve.errors import InputError
 
+_TELLING_ROWS = 20  # In a TSV, so many whole rows show that a quote before them opened no cell.
 _BAD_QUOTES = Rejection("unreadable", "a quoted cell is not closed; write a quote in one as two")
 
 
@@ -40,8 +43,9 @@ def read_table(blocks: Iterable[bytes], fields: Fields, separator: str) -> Itera
             raise no_header(top, fields, separator)
         return
     rows = _Rows(header, column_names(header, fields))
-    for lines in chain([top[header.end :]], batches):
-        yield Chunk.of(rows.feed(lines))
+    with suppress(Stopped):  # Whole lines may be held behind a stray quote.
+        for lines in chain([top[header.end :]], batches):
+            yield Chunk.of(rows.feed(lines))
     yield Chunk.of(rows.feed([], last=True))
 
 
@@ -68,16 +72,20 @@ class _Rows:
 
     def __init__(self, header: Header, names: list[str]) -> None:
         self._header = header
-        self._names = names
-        self._required = max(i for i, name in enumerate(names, 1) if name)
+        self._first_names = names
+        self._arrange(range(len(names)))
         self._held: list[str] = []
         self._held_size = 0
         self._in_oversized_cell = False
         self._line = header.end + 1  # The number of the first held line.
 
+    def _arrange(self, columns: Iterable[int]) -> None:
+        self._names = [self._first_names[column] for column in columns]
+        self._required = max(i for i, name in enumerate(self._names, 1) if name)
+
     def feed(self, arrived: list[str], last: bool = False) -> Iterator[Entry]:
         arrived = self._past_oversized_cell(arrived)
-        nothing_closes = bool(self._held) and not any('"' in line for line in arrived)
+        nothing_closes = len(self._held) >= _TELLING_ROWS and '"' not in "".join(arrived)
         self._held += arrived
         self._held_size += sum(map(len, arrived))
         if nothing_closes and not last and self._held_size <= MAX_RECORD_BYTES:
@@ -89,7 +97,9 @@ class _Rows:
             if not count:
                 break
             raw = "".join(lines[at : at + count])
-            if cells is None or (any(map(str.strip, cells)) and cells != self._header.cells):
+            if cells and (columns := rearranged(self._header, cells)):
+                self._arrange(columns)
+            elif cells is None or any(map(str.strip, cells)):
                 yield self._line, *self._record(cells, raw)
             at, self._line = at + count, self._line + count
             self._held_size -= len(raw)
@@ -115,13 +125,14 @@ class _Rows:
         except csv.Error:
             cells = None
         still_open = at + reader.line_num > len(lines)
-        if still_open and not last and self._held_size <= MAX_RECORD_BYTES:
-            return None, 0
         if cells is not None and reader.line_num == 1:
             return cells, 1
         span = lines[at : at + reader.line_num]
-        # Many TSV files quote nothing. If each line is a whole row, a quote is only a quote.
-        if self._header.separator == "\t" and self._are_rows(span[:1] if cells is None else span):
+        if len(span) >= _TELLING_ROWS and self._are_unquoted(span[:_TELLING_ROWS]):
+            return self._split(first), 1
+        if still_open and not last and self._held_size <= MAX_RECORD_BYTES:
+            return None, 0
+        if self._are_unquoted(span[:1] if cells is None else span):
             return self._split(first), 1
         if cells is not None:
             return cells, len(span)
@@ -142,6 +153,11 @@ class _Rows:
         return csv.reader(
             lines, delimiter=header.separator, skipinitialspace=header.padded, strict=strict
         )
+
+    def _are_unquoted(self, lines: list[str]) -> bool:
+        """Many TSV files quote nothing. If each line is a whole row, a quote is only a quote."""
+        indented = any(line.startswith("\t") and line.strip() for line in lines[1:])
+        return self._header.separator == "\t" and not indented and self._are_rows(lines)
 
     def _are_rows(self, lines: list[str]) -> bool:
         separator, expected = self._header.separator, len(self._names) - 1

@@ -10,6 +10,7 @@ import re
 
 import msgspec
 
+from termsieve.connectors.kafka.records import Partition
 from termsieve.errors import SnapshotError
 
 CLAIM = b"claim"
@@ -26,6 +27,9 @@ class Publication(msgspec.Struct, frozen=True):
     # Absent where the records so far give no model, and the filters should go on without one.
     snapshot: bytes | None = None
     made: float | None = None  # Seconds since the epoch.
+
+    def unlearnt_from(self, partition: Partition) -> int:
+        return self.horizon.get(str(partition), 0)
 
 
 def chunks(publication: Publication, term: int, size: int) -> list[tuple[bytes, bytes]]:

@@ -172,7 +172,7 @@ class FilterLoop:
         if not model:
             return [self._route(run)]
         # After a rewind, or a long pause, the model may have learnt these very records.
-        horizon = model.publication.horizon.get(str(run.partition), 0)
+        horizon = model.publication.unlearnt_from(run.partition)
         parts = run.split(horizon) if run.offsets[0] < horizon else (None, run)
         outgoing = []
         for part, snapshot in zip(parts, (None, model.snapshot), strict=True):

@@ -17,18 +17,13 @@ def quota(partitions: int) -> int:
     return max(QUOTA // partitions, 1)
 
 
-def precedes(publication: Publication, partition: Partition, offset: int) -> bool:
-    """Whether the record at an offset is certain not to have been learnt for a publication."""
-    return offset >= publication.horizon.get(str(partition), 0)
-
-
 def limit(latest: Publication | None, partition: Partition, position: int, first: int) -> int:
     """The offset where a filter waits. `first` is the end of the partition's first quota.
 
     A filter that starts beyond that has nothing to emit first: the learner can read what is
     behind it.
     """
-    if latest is None or not precedes(latest, partition, position):
+    if latest is None or position < latest.unlearnt_from(partition):
         return first
     return (latest.limits or {}).get(str(partition), NO_LIMIT)
 

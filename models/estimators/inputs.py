@@ -1,6 +1,6 @@
 """Texts and labels, from the shapes in which river and scikit-learn pass them."""
 
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,12 @@ def text_of(document: Document, on: Names) -> str:
         return document
     if not isinstance(document, Mapping):
         return _as_text(document)
-    return "\n".join([_as_text(document[name]) for name in _present(on, document)])
+    if type(on) is str and type(text := document.get(on)) is str:
+        return text
+    found = [value for name in _names(on) for value in _found(document, name)]
+    if not found:
+        raise _absent(_names(on)[0])
+    return "\n".join(map(_as_text, found))
 
 
 def texts_of(documents: Any, on: Names) -> list[str]:
@@ -23,7 +28,10 @@ def texts_of(documents: Any, on: Names) -> list[str]:
         raise ValueError("expected a collection of documents, and got a single one")
     if is_frame(documents):
         names = list(documents.columns)
-        chosen = names if len(names) == 1 else _present(on, names)
+        chosen = names if len(names) == 1 and on == "text" else _names(on)
+        for name in chosen:
+            if name not in names:
+                raise _absent(name)
         rows = zip(*(documents[name].to_list() for name in chosen), strict=True)
         return ["\n".join(map(_as_text, row)) for row in rows]
     return [each if type(each) is str else text_of(each, on) for each in _listed(documents)]
@@ -47,12 +55,23 @@ def _listed(values: Any) -> list[Any]:
     return list(values.tolist() if hasattr(values, "tolist") else values)
 
 
-def _present(on: Names, available: Container[Any]) -> Sequence[str]:
-    names = (on,) if isinstance(on, str) else on
-    for name in names:
-        if name not in available:
-            raise ValueError(f"the input has no {name!r}; set `on` to the name of its text")
-    return names
+def _names(on: Names) -> Sequence[str]:
+    return (on,) if isinstance(on, str) else on
+
+
+def _found(record: object, path: str) -> list[object]:
+    """What a record holds at a key or a dotted path: nothing, a value, or a list's items."""
+    if not isinstance(record, Mapping):
+        return []
+    if path in record:
+        value = record[path]
+        return (value or [""]) if isinstance(value, list) else [value]
+    head, dot, rest = str(path).partition(".")
+    return _found(record.get(head), rest) if dot else []
+
+
+def _absent(name: str) -> ValueError:
+    return ValueError(f"the input has no {name!r}; set `on` to the name of its text")
 
 
 def _as_text(value: object) -> str:

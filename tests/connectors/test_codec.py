@@ -42,6 +42,12 @@ def test_the_nan_that_python_writes_is_null():
     assert json.loads(output)["label"] is None
 
 
+def test_a_byte_order_mark_before_a_record_makes_no_difference():
+    assert (
+        through(b'\xef\xbb\xbf{"text": "a", "id": 1}')[1] == through(b'{"text": "a", "id": 1}')[1]
+    )
+
+
 def test_the_text_can_be_kept():
     assert json.loads(through(b'{"text":"A"}', keep_text=True)[1])["text"] == "A"
     output = json.loads(through(b'{"text":"A"}', "text", keep_text=True)[1])

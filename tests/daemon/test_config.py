@@ -57,10 +57,10 @@ def test_values_as_people_type_them(load):
 
 def test_a_fixed_list_is_read(load, tmp_path):
     (words := tmp_path / "words.txt").write_bytes(
-        b"\xef\xbb\xbfThe\r\n\r\n# articles\r\na # too\r\n"
+        b"\xef\xbb\xbfThe\r\n\r\n# articles\r\na # too\r\ni | subject\r\n"
     )
     config = load("", "stoplist.method=fixed", f"stoplist.file={words}")
-    assert config.stoplist.always_stop == ("The", "a")
+    assert config.stoplist.always_stop == ("The", "a", "i")
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import resource
 import signal
 import subprocess
 import sys
+import time
 from subprocess import PIPE
 
 import pytest
@@ -54,10 +55,10 @@ def test_a_saved_model_applies_in_every_form_and_learns_nothing(tmp_path):
 
     out = records(output("features"))
     (version,) = {record["termsieve_model"] for record in out}
-    assert [record["features"] for record in out[-2:]] == [{"redish": 0.6}, {}]
+    assert [record["features"] for record in out[-2:]] == [{"redish": 0.7}, {}]
     assert records(output("tokens"))[-2]["tokens"] == ["redish", "redish"]
     assert records(output("text"))[-2]["text"] == "redish redish"
-    assert output("vw").decode().splitlines()[-2] == f"a%20b '{version}| redish:0.6"
+    assert output("vw").decode().splitlines()[-2] == f"a%20b '{version}| redish:0.7"
 
 
 def test_a_slow_pipe_gets_each_record_out_and_sigterm_ends_it_cleanly(tmp_path):
@@ -146,6 +147,7 @@ def test_a_run_that_learns_nothing_says_why():
         ("--input in --output in", "same file"),
         ("--input in --save-model in", "same file"),
         ("--save-model model", "no model to save"),
+        ("--save-model -", "takes a file"),
         ("--role learn", "kafka"),
     ],
 )
@@ -186,14 +188,26 @@ def test_a_closed_pipe_ends_quietly():
         assert process.stderr.read() == b""
 
 
-def test_ctrl_c_ends_quietly_and_spares_the_last_snapshot(tmp_path):
+@pytest.mark.parametrize("delay", [0, 0.01, 0.03])
+def test_ctrl_c_ends_quietly_and_spares_the_last_snapshot(tmp_path, delay):
     (model := tmp_path / "model").write_text("the last")
-    with started("--save-model", model) as process:
+    with started("--save-model", model, "--dead-letters", tmp_path / "dead") as process:
         exchange(process, corpus(100))
+        time.sleep(delay)  # The learner's kernels are loading about now.
         process.send_signal(signal.SIGINT)
         assert process.wait() == 130
         assert process.stderr.read().strip() == b""
-    assert model.read_text() == "the last"
+    assert model.read_text() == "the last" and list(tmp_path.iterdir()) == [model]
+
+
+def test_a_saved_model_that_lacks_a_class_of_the_input_is_reported(tmp_path):
+    def warnings(labels):
+        stdin = "\n".join(json.dumps({"label": label, "text": "a b"}) for label in labels).encode()
+        options = "--set", "window.documents=50", "--save-model", tmp_path / "model"
+        return termsieve("run", *options, stdin=stdin).stderr
+
+    assert b"lacks 2 of the classes" in warnings("ab" * 50 + "cd" * 500)
+    assert warnings("abcd" * 200) == b""
 
 
 def test_help_imports_no_numeric_library():

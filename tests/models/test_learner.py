@@ -93,6 +93,7 @@ def test_a_start_with_almost_nothing(count):
 def test_every_method_gives_a_sound_snapshot(stoplist, weights, phrases):
     settings = {
         "stoplist.method": stoplist,
+        "stoplist.always_stop": ["of"] if stoplist == "fixed" else [],
         "weights.method": weights,
         "tokenizer.phrases": phrases,
     }

@@ -9,13 +9,20 @@ from termsieve.connectors.kafka.records import UNREADABLE_HEADERS
 _read = DefaultRecordBatch._read_msg
 
 
-class _Lenient(bytearray):
-    def __getitem__(self, index: Any) -> Any:
-        part = super().__getitem__(index)
-        return _Lenient(part) if isinstance(index, slice) else part
-
+class _Name(bytes):
     def decode(self, encoding: str = "utf-8", errors: str = "replace") -> str:
         return super().decode(encoding, errors)
+
+
+class _Lenient:
+    """A batch's buffer, whose slices always decode."""
+
+    def __init__(self, buffer: bytearray) -> None:
+        self._buffer = buffer
+
+    def __getitem__(self, index: Any) -> Any:
+        part = self._buffer[index]
+        return _Name(part) if isinstance(index, slice) else part
 
 
 def _read_or_mark(batch: Any) -> Any:

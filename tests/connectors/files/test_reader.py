@@ -188,7 +188,7 @@ def test_a_slow_pipe_is_prompt_and_stops_at_a_whole_record(monkeypatch, form, fi
             assert next(chunks).values == [b'{"text":"a","label":"b"}']
             assert next(chunks).values == []
             stop = True
-            assert list(chunks) == []
+            assert [value for chunk in chunks for value in chunk.values] == []
     assert (reader.name, reader.size, reader.consumed) == (
         "standard input",
         None,

@@ -1,9 +1,12 @@
 import csv
+import json
 
 import pytest
 
 from termsieve.connectors.fields import Fields
 from termsieve.connectors.files import reader
+from termsieve.connectors.files.blocks import Stopped
+from termsieve.connectors.files.table import read_table
 from termsieve.connectors.rejection import MAX_RECORD_BYTES
 from termsieve.errors import InputError
 from tests.connectors.files.samples import RECORDS, entries, read, save, table
@@ -23,6 +26,11 @@ WAYS = {
     "joined files with marks": lambda s: "".join(
         "\ufeff" + table(part, delimiter=s, quoting=csv.QUOTE_ALL)
         for part in (RECORDS[:2], RECORDS[2:])
+    ),
+    "joined files with other headers": lambda s: (
+        table(RECORDS[:1], delimiter=s)
+        + table(RECORDS[1:2], header=["ID", "Label", "Text"], delimiter=s)
+        + table([dict(reversed(r.items())) for r in RECORDS[2:]], delimiter=s)
     ),
     "joined files": lambda s: table(RECORDS[:2], delimiter=s) + table(RECORDS[2:], delimiter=s),
 }
@@ -52,6 +60,26 @@ def test_quotes_in_an_unquoted_tsv_are_text(tmp_path, monkeypatch, block):
     texts = ['"Opens', "plain", 'closes"', '"Great" film', 'a 5" nail', '"never closed', "last"]
     path = save(tmp_path, "a.tsv", "label\ttext\n" + "".join(f"a\t{text}\n" for text in texts))
     assert [record["text"] for record in read(path)] == texts
+
+
+def test_an_indented_line_in_a_quoted_tsv_cell_is_no_row(tmp_path):
+    records = [{"label": "a", "text": "Dear team,\n\tplease"}, {"label": "b", "text": "ok"}]
+    assert read(save(tmp_path, "a.tsv", table(records, delimiter="\t"))) == records
+
+
+@pytest.mark.parametrize(("after", "unprompted"), [(2, 0), (30, 31)])
+def test_a_stray_quote_on_a_pipe_holds_few_rows_back_and_a_stop_loses_none(after, unprompted):
+    out = []
+
+    def pipe():
+        yield b'label\ttext\na\t"open\n'
+        yield from [b"a\tmore\n"] * after
+        assert len(out) == unprompted
+        raise Stopped
+
+    for chunk in read_table(pipe(), Fields(), "\t"):
+        out += [json.loads(value)["text"] for value in chunk.values]
+    assert out == ['"open', *["more"] * after]
 
 
 @pytest.mark.parametrize("bad", ["only", "a,b,c", 'a,"never closed', '"a,b'])
@@ -99,6 +127,7 @@ def test_a_heading_may_hold_a_line_break(tmp_path, names):
     "content",
     [
         "ham,my password is swordfish\n",
+        "ham,swordfish\n",
         "ham,swordfish\nham,hello\n",
         "ham,swordfish 0791234567\n",
         "id,type,message\n1,image,a cat\n2,text,swordfish\n3,text,more\n",

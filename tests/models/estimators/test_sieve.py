@@ -78,6 +78,29 @@ def test_labels_cannot_reach_their_own_mini_batch():
     assert seen[0][1] != seen[1][1]
 
 
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"doc": {"body": "worst gem"}},
+        {"doc.body": "worst", "title": "gem"},
+        {"title": ["worst", "gem"]},
+    ],
+)
+def test_a_record_is_read_as_the_daemon_reads_it(record):
+    sieve = trained(on=["doc.body", "title"])
+    assert sieve.transform_one(record) == sieve.transform_one("worst gem")
+
+
+def test_a_lone_column_does_not_stand_in_for_one_that_was_named():
+    with pytest.raises(ValueError, match="no 'body'"):
+        trained(on="body").transform_many(pd.DataFrame({"label": ["worst"]}))
+
+
+def test_a_fixed_stoplist_needs_its_words():
+    with pytest.raises(ValueError, match="needs a list"):
+        trained(stoplist="fixed")
+
+
 def test_shapes_of_input():
     sieve = trained(on=["title", "body"])
     expected = sieve.transform_one("worst gem")
