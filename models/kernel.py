@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from termsieve.models.characters import TABLE
-from termsieve.models.index import slot_of
+from termsieve.models.index import rows_of
 from termsieve.models.jit import Array, at, kernel, signed, step
 from termsieve.models.render import SCALE, is_phrase, render_features, render_tokens
 from termsieve.models.tokenizer import Tokens, packed, scan
@@ -109,9 +109,10 @@ def _sift(
     picks, weights = np.empty(len(tokens.keys), np.uint32), np.empty(len(tokens.keys), np.float32)
     offsets = np.empty_like(tokens.offsets)
     offsets[0] = kept = unknown = 0
+    rows = rows_of(slots, tokens.keys)
     for document in range(1, len(offsets)):
         for j in range(tokens.offsets[document - 1], tokens.offsets[document]):
-            row = slots[slot_of(slots, tokens.keys[at(j)]), 1]
+            row = at(rows[at(j)] + 1)
             if phrases and not row and is_phrase(tokens.text, tokens.starts[j], tokens.ends[j]):
                 continue
             unknown += row == 0

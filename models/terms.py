@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from termsieve.models.index import capacity, index_of, key_of, slot_of
+from termsieve.models.index import at_home, capacity, index_of, key_of, slot_of
 from termsieve.models.jit import Array, at, grown, kernel, signed, words_of
 from termsieve.models.render import is_phrase
 from termsieve.models.tokenizer import Tokens
@@ -85,7 +85,9 @@ def _number(
 ) -> tuple[int, int]:
     """Number tokens until they end or a new one does not fit. Return how far, and the new size."""
     room = min(len(keys), len(index) // 2)
-    for j in range(first, len(tokens.keys)):
+    others = at_home(index, tokens.keys[first:], out[first:])
+    for other in others:
+        j = first + signed(other)
         slot = slot_of(index, tokens.keys[at(j)])
         if not index[slot, 0]:
             start, length = tokens.starts[j], signed(tokens.ends[j]) - signed(tokens.starts[j])
