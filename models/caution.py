@@ -24,23 +24,22 @@ class Caution(NamedTuple):
 
 
 def caution(evidence: Evidence) -> Caution:
-    shared = evidence.labelled > 1
-    rare = _agreement(evidence, shared & (evidence.labelled <= RARE))
-    clarity = np.clip(_agreement(evidence, shared) / CLEAR, 0.1, 1) ** 2
+    holders, df = evidence.labelled, evidence.df.data
+    # For each document that holds a term, the share of its other holders in the same class.
+    agreeing = evidence.sum_by_term(df * (df - 1.0)) / np.maximum(holders - 1, 1)
+    rare = _agreement(evidence, agreeing, (holders > 1) & (holders <= RARE))
+    clarity = np.clip(_agreement(evidence, agreeing, holders > 1) / CLEAR, 0.1, 1) ** 2
     return Caution(1 / (1 + (rare / HALF_TRUSTED) ** 2), float(clarity), _mean(evidence))
 
 
-def _agreement(evidence: Evidence, terms: Array) -> float:
-    cells = terms[evidence.df.indices]
-    df, holders = evidence.df.data[cells], evidence.labelled[evidence.df.indices[cells]]
-    shares = np.bincount(evidence.rows[cells], df) / max(df.sum(), 1)
-    if np.count_nonzero(shares) < 2:
+def _agreement(evidence: Evidence, agreeing: Array, terms: Array) -> float:
+    by_class = evidence.df @ terms.astype(np.int32)
+    if np.count_nonzero(by_class) < 2:
         return USUAL
-    chance = shares @ shares
-    kappa = (np.average((df - 1) / (holders - 1), weights=df) - chance) / (1 - chance)
-    return max(
-        float(np.average([kappa, USUAL], weights=[evidence.sizes.sum(), USUAL_DOCUMENTS])), 0
-    )
+    total, labelled = by_class.sum(), evidence.sizes.sum()
+    chance = ((by_class / total) ** 2).sum()
+    kappa = ((agreeing * terms).sum() / total - chance) / (1 - chance)
+    return max(float(np.average([kappa, USUAL], weights=[labelled, USUAL_DOCUMENTS])), 0)
 
 
 def _mean(evidence: Evidence) -> float:
