@@ -3,7 +3,9 @@
     python -m benchmarks.shapes CORPUS.jsonl ... [--megabytes 60]
 
 Each corpus is repeated to the same size. The first is also joined into documents of 100 KB, and
-relabelled with 1,000 classes. Cells are megabytes of input per CPU-second, start-up included.
+relabelled with 1,000 classes. Short non-ASCII texts are also joined to the first corpus's length,
+which tells the cost of the script from that of the records.
+Cells are megabytes of input per CPU-second, start-up included.
 """
 
 import argparse
@@ -19,20 +21,33 @@ from benchmarks.measure import TERMSIEVE, measure
 from termsieve.models.methods import STOPLISTS, WEIGHTS
 
 
-def shapes(paths: list[Path]) -> Iterator[tuple[str, list[dict]]]:
-    for path in paths:
-        yield path.name.split(".")[0], rows_of(path)
-    rows, rng = rows_of(paths[0]), random.Random(0)
-    rows.sort(key=lambda row: row["label"])
-    step = 100_000 * len(rows) // sum(len(row["text"]) for row in rows)
-    joined = [
+def mean_bytes(rows: list[dict]) -> float:
+    return sum(len(row["text"].encode()) for row in rows) / len(rows)
+
+
+def joined(rows: list[dict], size: float) -> list[dict]:
+    """Documents of about so many bytes, each made of texts of one class."""
+    rows, step = sorted(rows, key=lambda row: row["label"]), round(size / mean_bytes(rows))
+    documents = [
         {"label": rows[n]["label"], "text": " ".join(row["text"] for row in rows[n : n + step])}
         for n in range(0, len(rows), step)
     ]
-    yield "100 KB", rng.sample(joined, len(joined))
+    return random.Random(0).sample(documents, len(documents))
+
+
+def shapes(paths: list[Path]) -> Iterator[tuple[str, list[dict]]]:
+    first, rng = rows_of(paths[0]), random.Random(0)
+    for path in paths:
+        name, rows = path.name.split(".")[0], rows_of(path)
+        yield name, rows
+        if mean_bytes(rows) < mean_bytes(first) / 4 and not any(
+            r["text"].isascii() for r in rows[:100]
+        ):
+            yield f"{name}, joined", joined(rows, mean_bytes(first))
+    yield "100 KB", joined(first, 100_000)
     yield (
         "1,000 classes",
-        [row | {"label": rng.randrange(1000)} for row in rng.sample(rows, len(rows))],
+        [row | {"label": rng.randrange(1000)} for row in rng.sample(first, len(first))],
     )
 
 

@@ -9,6 +9,7 @@ from tests.support.kafka_audit import audit
 from tests.support.kafka_feed import feeding
 from tests.support.kafka_models import published
 from tests.support.kafka_records import record, reviews
+from tests.support.kafka_topics import Record
 
 DYING_TRAINER = """
 from termsieve.models import learner
@@ -18,6 +19,19 @@ def doomed(evidence, *rest):
         raise MemoryError
     return select(evidence, *rest)
 learner.select = doomed
+"""
+ELECTING = """
+from termsieve.daemon.kafka import service
+prepare, refusals = service.prepare, [service.Unavailable("no leader yet")] * 3
+def electing(*arguments, **wanted):
+    if refusals:
+        raise refusals.pop()
+    prepare(*arguments, **wanted)
+service.prepare = electing
+"""
+SETTLED = """
+from termsieve.daemon.kafka import filter_loop
+filter_loop.SETTLED_SECONDS = 0
 """
 THROTTLED = """
 from termsieve.daemon.kafka import checkpoint as c
@@ -56,6 +70,25 @@ def test_a_batch_too_large_for_a_slow_topic_shrinks_until_it_passes(pipeline):
     pipeline.start()
     pipeline.drain()
     assert audit(pipeline).sound(exactly_once=True)
+
+
+def test_a_start_waits_for_a_cluster_that_is_electing_leaders(pipeline):
+    pipeline.program = altered(ELECTING)
+    pipeline.start()
+    assert list(pipeline.ask("words")["features"]) == ["words"]
+
+
+def test_a_replica_whose_first_records_are_all_bad_goes_on_if_another_has_committed(new_pipeline):
+    pipeline = new_pipeline({"kafka.model_wait": 1}, partitions=2)
+    pipeline.program = altered(SETTLED)
+    replicas = [pipeline.start("--role", "filter") for _ in range(2)]
+    pipeline.wait(
+        lambda: [each.metric("partitions") for each in replicas] == [1, 1], "a partition each"
+    )
+    for records in [record("good", partition=0)], [Record(b"{", partition=1)] * 200:
+        pipeline.send(records)
+        pipeline.drain()
+    assert len(pipeline.topics.read(pipeline.dead_letters)) == 200
 
 
 def test_a_filter_with_no_learner_waits_only_so_long_and_ctrl_c_commits(new_pipeline):

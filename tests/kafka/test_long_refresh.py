@@ -21,7 +21,9 @@ def test_a_long_refresh_causes_no_rebalance_and_sigterm_cuts_it_short(pipeline, 
     replica = pipeline.start(settings=ENDLESS | impatient)
     pipeline.drain()
     pipeline.learner()
-    (member,) = topics.members(pipeline.group)
+    groups = pipeline.group, f"{pipeline.group}.learner"
+    members = [topics.members(group) for group in groups]
+    assert list(map(len, members)) == [1, 1]
 
     def cpu_seconds():
         return sum(sum(each.cpu_times()[:2]) for each in family(replica.process.pid))
@@ -29,7 +31,7 @@ def test_a_long_refresh_causes_no_rebalance_and_sigterm_cuts_it_short(pipeline, 
     trained = cpu_seconds() + 2 * SECONDS
     pipeline.wait(lambda: cpu_seconds() > trained, "training to outlast the poll interval")
     assert pipeline.ask("the worst")["termsieve_model"] == "warming"
-    assert topics.members(pipeline.group) == {member}
+    assert [topics.members(group) for group in groups] == members
     assert replica.get("/healthz")
 
     asked = time.monotonic()

@@ -1,10 +1,11 @@
 import json
 import random
 
+import numba.core.caching
 import numpy as np
 import pytest
 
-from termsieve.models import kernel
+from termsieve.models import jit, kernel
 from termsieve.models.settings import TokenizerSettings
 from termsieve.models.snapshot import ROW, Rule, Snapshot
 from termsieve.models.terms import Terms
@@ -70,3 +71,13 @@ def test_trimming_spares_listed_terms_and_shows_in_the_tally(form):
 
 def test_an_empty_batch():
     assert kernel.apply(Snapshot.warming(TokenizerSettings()).table, [], "features")[0] == []
+
+
+def test_a_kernel_with_nowhere_to_cache_still_runs(monkeypatch):
+    monkeypatch.setattr(numba.core.caching.CacheImpl, "_locator_classes", [])
+
+    def doubled(number):
+        return 2 * number
+
+    compiled = jit.kernel(doubled)
+    assert compiled(21) == 42 and compiled.stats.cache_path is None
