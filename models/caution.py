@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from termsieve.models.evidence import Evidence
-from termsieve.models.jit import Array
+from termsieve.models.jit import Array, kernel
+from termsieve.models.retention import UNLABELLED
 
 RARE = 10  # Labelled documents.
 HALF_TRUSTED = 0.06  # Rare terms agree at 0.2 to 0.7 where classes are topics.
@@ -19,7 +20,7 @@ USUAL, USUAL_DOCUMENTS = 0.2, 20  # What is assumed until the labels say otherwi
 
 class Caution(NamedTuple):
     noise: float  # From 0, where rare terms tell the class, to 1, where they tell nothing.
-    clarity: float  # From 1 down to 0, where even the best terms differ little between classes.
+    clarity: float  # From 1 down to 0, where terms on the whole differ little between classes.
     mean: float  # The mean value of a document's terms: the less, the more the class sizes decide.
 
 
@@ -49,8 +50,27 @@ def _mean(evidence: Evidence) -> float:
     dominates, a document's rare terms alone would overturn the class sizes.
     """
     largest = evidence.sizes.max() / evidence.sizes.sum()
-    # As many terms as a labelled document has to itself, the next one will bring unseen.
-    strays = (evidence.labelled == 1).sum() / evidence.sizes.sum()
-    dominance = np.interp(largest, [0.5, 0.7], [0, 1])
-    mean = np.clip(0.33 / largest, 0.7, 1) / (1 + 0.06 * dominance * strays)
+    mean = np.clip(0.33 / largest, 0.7, 1)
+    if dominance := np.interp(largest, [0.5, 0.7], [0, 1]):
+        mean /= 1 + 0.06 * dominance * _strays(evidence)
     return max(round(float(mean), 2), 0.1)
+
+
+def _strays(evidence: Evidence) -> float:
+    """As many terms as a labelled document has to itself, the next one will bring unseen."""
+    single = evidence.labelled == 1
+    counts = _distinct(evidence.tokens, evidence.offsets, evidence.labels, single)
+    # A few floods of unique terms say nothing of the next document.
+    return float(np.minimum(counts, np.quantile(counts, 0.98, method="lower")).mean())
+
+
+@kernel
+def _distinct(tokens: Array, offsets: Array, labels: Array, single: Array) -> Array:
+    """How many of the masked terms each labelled document holds. Clears the mask."""
+    documents = np.flatnonzero(labels != UNLABELLED)
+    counts = np.zeros(len(documents), np.int64)
+    for row, document in enumerate(documents):
+        for term in tokens[offsets[document] : offsets[document + 1]]:
+            counts[row] += single[term]
+            single[term] = False
+    return counts

@@ -15,6 +15,7 @@ from termsieve.models.prior import votes
 
 SMOOTHING = 2.2
 ANECDOTE = 2  # A count this small is balanced only half-way.
+WHOLE_CLASS = 20  # Documents.
 CUT = 0.3
 PATIENCE = 10  # A word is stopped only once so many labelled documents hold it.
 DOUBT, LEAST_WORTH = 1.0, 0.18
@@ -28,11 +29,13 @@ PHRASE_CUT, PHRASE_WEIGHT, PHRASE_TRIM = 0.4, 0.65, 165.0
 
 
 def ranking(evidence: Evidence) -> Ranking:
+    heights = evidence.once(_heights)
     # Where no term stands out, what signal there is lies in slight differences of common words.
-    cut = CUT * evidence.once(caution).clarity
+    best = (heights**2 * evidence.labelled).max() / evidence.sizes.sum()
+    cut = CUT * max(evidence.once(caution).clarity, min(best, 1) ** 2)
     # An even spread over a handful of documents is no reason to stop a term.
     patience = np.where(evidence.phrases, PHRASE_CUT * PATIENCE / 2, cut * PATIENCE)
-    scores = np.maximum(evidence.once(_heights), patience / (1 + evidence.labelled))
+    scores = np.maximum(heights, patience / (1 + evidence.labelled))
     return Ranking(scores, np.where(evidence.phrases, PHRASE_CUT, cut))
 
 
@@ -74,17 +77,34 @@ def _topicality(evidence: Evidence, noise: float) -> Array:
 
 def _heights(evidence: Evidence) -> Array:
     """The log of smoothed x over smoothed y, at each term's best class."""
-    cells, classes = _balanced(evidence), len(evidence.classes)
-    if (prior := votes(evidence)) is not None:
-        cells = cells + prior
-    x = np.zeros(cells.shape[1])
-    np.maximum.at(x, cells.indices, cells.data)
-    y = (np.bincount(cells.indices, cells.data, len(x)) - x) / (classes - 1)
+    (x, y), classes = _plane(evidence), len(evidence.classes)
     # Chance puts a few documents in one class of two far more often than in one of twenty,
     # and the larger the classes, the less a term in a few of their documents matters.
     smoothing = SMOOTHING * evidence.sizes.mean() ** 0.4 / classes**2
-    heights: Array = np.log((x + smoothing) / (y + smoothing)) / np.log(classes)
+    heights: Array = np.log((np.maximum(x, y) + smoothing) / (y + smoothing)) / np.log(classes)
     return heights
+
+
+def _plane(evidence: Evidence) -> tuple[Array, Array]:
+    """Each term's count in its best class, and the mean of the others.
+
+    A tiny class counts only in part, or a label mistyped twice would make every common word look
+    like its own, or like the others'.
+    """
+    cells, sizes = _balanced(evidence), evidence.sizes
+    part = np.minimum(sizes / min(WHOLE_CLASS, sizes.sum() / 100, sizes.mean() / 2), 1)
+    cells.data *= part[evidence.rows]
+    if (prior := votes(evidence)) is not None:
+        cells = cells + prior
+    terms, parts = cells.indices, np.repeat(part, np.diff(cells.indptr))
+    filled = cells.data + (1 - parts) * evidence.labelled[terms] / len(sizes)
+    x, others = np.zeros(cells.shape[1]), np.full(cells.shape[1], part.sum())
+    np.maximum.at(x, terms, filled)
+    best = np.flatnonzero(filled == x[terms])
+    rest = np.bincount(terms, cells.data, len(x))
+    rest[terms[best]] -= cells.data[best]
+    others[terms[best]] -= parts[best]
+    return x, np.maximum(rest, 0) / others
 
 
 def _balanced(evidence: Evidence) -> csr_array:
@@ -93,7 +113,7 @@ def _balanced(evidence: Evidence) -> csr_array:
     A count that may be chance stays near itself, or a small class's stray words would be decisive.
     """
     df = evidence.df
-    text = 1 + np.bincount(evidence.rows, df.data, df.shape[0])
+    text = 1 + df @ (evidence.labelled > 1).astype(np.int32)  # One class's unique ids are not text.
     chance = ANECDOTE * (1 - df.data / evidence.sizes[evidence.rows])
     factors = (text.mean() / text)[evidence.rows] ** (df.data / (df.data + chance))
     return csr_array((df.data * factors, df.indices, df.indptr), df.shape)

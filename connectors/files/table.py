@@ -1,6 +1,7 @@
 """CSV and TSV. Every cell stays a string, so that 007 and long numbers arrive as they were."""
 
 import csv
+import logging
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
@@ -21,6 +22,8 @@ from termsieve.connectors.files.header import (
 )
 from termsieve.connectors.rejection import MAX_RECORD_BYTES, Rejection
 from termsieve.errors import InputError
+
+log = logging.getLogger(__name__)
 
 _TELLING_ROWS = 20  # In a TSV, so many whole rows show that a quote before them opened no cell.
 _BAD_QUOTES = Rejection("unreadable", "a quoted cell is not closed; write a quote in one as two")
@@ -73,13 +76,14 @@ class _Rows:
     def __init__(self, header: Header, names: list[str]) -> None:
         self._header = header
         self._first_names = names
-        self._arrange(range(len(names)))
+        self._arrange(list(range(len(names))))
         self._held: list[str] = []
         self._held_size = 0
         self._in_oversized_cell = False
         self._line = header.end + 1  # The number of the first held line.
 
-    def _arrange(self, columns: Iterable[int]) -> None:
+    def _arrange(self, columns: list[int]) -> None:
+        self._columns = columns
         self._names = [self._first_names[column] for column in columns]
         self._required = max(i for i, name in enumerate(self._names, 1) if name)
 
@@ -98,6 +102,10 @@ class _Rows:
                 break
             raw = "".join(lines[at : at + count])
             if cells and (columns := rearranged(self._header, cells)):
+                if columns != self._columns:
+                    log.warning(
+                        "line %d repeats the header, and changes the columns' order", self._line
+                    )
                 self._arrange(columns)
             elif cells is None or any(map(str.strip, cells)):
                 yield self._line, *self._record(cells, raw)

@@ -23,7 +23,7 @@ def exercise(settings: list[str]) -> None:
     learner, sieve, dice = Learner(config), Filter(config), random.Random(0)
     for start in range(0, 1500, 300):
         offsets = range(start, start + 300)
-        labels = [(None, "a", "b")[offset % 3] for offset in offsets]
+        labels = [(None, "a", "a", "b")[offset % 4] for offset in offsets]
         words = ([f"w{dice.randrange(200)}" for _ in range(12)] for _ in offsets)
         texts = [f"{c} {' '.join(w)} Ёж 日本語 e\u0301" for c, w in zip(labels, words, strict=True)]
         kernel.apply(sieve.snapshot.table, texts, config.emit)

@@ -25,13 +25,12 @@ def weights_of(snapshot):
 
 
 def test_values_worked_by_hand():
-    evidence = evidence_from(["all own own", "all own", "all few", "all odd"], list("aabb"))
+    evidence = evidence_from(["all own own", "all own", "all few", "all few"], list("aabb"))
     smoothing = 2.2 * 2**0.4 / 4
     height = np.log2((2 + smoothing) / smoothing)
     assert by_term(evidence, fused.ranking(evidence).scores)["own"] == pytest.approx(height)
-    # Of six pairs of a term and a document, the two of "own" agree, and a third of the others.
-    chance = (4 / 6) ** 2 + (2 / 6) ** 2
-    kappa = ((2 + 4 / 3) / 6 - chance) / (1 - chance)
+    # Of eight pairs of a term and a document, those of "all" agree one time in three.
+    kappa = ((4 + 4 / 3) / 8 - 0.5) / 0.5
     noise = 1 / (1 + ((4 * kappa + 20 * 0.2) / 24 / 0.06) ** 2)
     values = by_term(evidence, fused.weights(evidence).values)
     own = (height**2 + 1 / 3 + 0.18**2) ** 0.5 * (4 / 3) ** 0.4
@@ -69,6 +68,47 @@ def test_noise_among_rare_terms_does_not_spare_a_common_word_where_others_are_cl
     texts = [f"{text} id{rng.randrange(1000)} id{rng.randrange(1000)}" for text in texts]
     assert caution(evidence_from(texts, labels)).noise > 0.8
     assert weights_of(fitted(texts, labels))["the"] == 0
+
+
+COMMON = [f"common{number}" for number in range(20)]
+
+
+def chatter(count, rng):
+    """Each common word is in three documents of five. A class's own word is in three of ten."""
+    labels = rng.choices("ab", [4, 1], k=count)
+    texts = [" ".join(w for w in COMMON if rng.random() < 0.6) for _ in labels]
+    return [
+        f"{t} own{c}" if rng.random() < 0.3 else t for t, c in zip(texts, labels, strict=True)
+    ], labels
+
+
+def ids(count, among, rng):
+    return "".join(f" id{rng.randrange(among)}" for _ in range(count))
+
+
+NUISANCES = {
+    "recurring ids": lambda t, c, rng: ([text + ids(60, 60_000, rng) for text in t], c),
+    "unique ids in one class": lambda t, c, rng: (
+        [text + ids(5 * (label == "a"), 10**12, rng) for text, label in zip(t, c, strict=True)],
+        c,
+    ),
+    "one flood": lambda t, c, rng: ([*t, ids(100_000, 10**12, rng)], [*c, "a"]),
+    "a label mistyped twice": lambda t, c, rng: (t, ["aa", "aa", *c[2:]]),
+}
+
+
+@pytest.mark.parametrize("nuisance", NUISANCES)
+def test_a_nuisance_does_not_bring_the_stop_words_back(nuisance):
+    rng = random.Random(0)
+    weights = weights_of(fitted(*NUISANCES[nuisance](*chatter(4000, rng), rng)))
+    assert not any(weights[word] for word in COMMON)
+    assert weights["owna"] > 0 < weights["ownb"]
+
+
+def test_one_flood_does_not_rescale_every_document():
+    rng = random.Random(0)
+    clean = chatter(2000, rng)
+    assert fitted(*NUISANCES["one flood"](*clean, rng)).rule.rescale == fitted(*clean).rule.rescale
 
 
 @pytest.mark.parametrize("classes", [2, 3, 20])
