@@ -23,7 +23,7 @@ from benchmarks.file_runs import count_lines, median, repeated, rows_of, run, wr
 from benchmarks.measure import Measurement, measure, table
 
 PEERS = [sys.executable, str(Path(__file__).with_name("file_peers.py"))]
-REPEATS = 3
+REPEATS, STARTS = 3, 15
 LEARNING, FROZEN = "termsieve on files, learning", "termsieve on files, --model"
 RIVER, POLARS = "river TFIDF", "polars, splitting at spaces"
 SPLITTINGS = {"spaces": POLARS, "words": "polars, splitting at punctuation too"}
@@ -78,7 +78,9 @@ def on_files(corpus: Path, documents: int, folder: Path) -> list[Measurement]:
 
     ten, imports = write(folder / "ten.jsonl", rows[:10]), [sys.executable, "-c", IMPORTS]
     starts = partial(run, TEN_LINES, ten), partial(measure, IMPORTS, 0, imports)
-    return measured + [median(REPEATS, start) for start in starts]
+    # In turns, since the machine's speed changes by more than these two differ.
+    turns = zip(*([start() for start in starts] for _ in range(STARTS)), strict=True)
+    return measured + [median(STARTS, iter(runs).__next__) for runs in turns]
 
 
 def main() -> None:

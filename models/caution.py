@@ -37,10 +37,10 @@ def _agreement(evidence: Evidence, agreeing: Array, terms: Array) -> float:
     by_class = evidence.df @ terms.astype(np.int32)
     if np.count_nonzero(by_class) < 2:
         return USUAL
-    total, labelled = by_class.sum(), evidence.sizes.sum()
+    total, labelled = by_class.sum(), int(evidence.sizes.sum())
     chance = ((by_class / total) ** 2).sum()
     kappa = ((agreeing * terms).sum() / total - chance) / (1 - chance)
-    return max(float(np.average([kappa, USUAL], weights=[labelled, USUAL_DOCUMENTS])), 0)
+    return max(float(kappa * labelled + USUAL * USUAL_DOCUMENTS), 0) / (labelled + USUAL_DOCUMENTS)
 
 
 def _mean(evidence: Evidence) -> float:
@@ -61,7 +61,7 @@ def _strays(evidence: Evidence) -> float:
     single = evidence.labelled == 1
     counts = _distinct(evidence.tokens, evidence.offsets, evidence.labels, single)
     # A few floods of unique terms say nothing of the next document.
-    return float(np.minimum(counts, np.quantile(counts, 0.98, method="lower")).mean())
+    return float(np.minimum(counts, np.sort(counts)[int(0.98 * (len(counts) - 1))]).mean())
 
 
 @kernel

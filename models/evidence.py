@@ -45,7 +45,7 @@ class Evidence:
         )
         end = rows[height]
         self.df = csr_array((df[:end], columns[:end], rows[:-1]), (height, width))
-        self.tf = csr_array((tf[:end], columns[:end], rows[:-1]), (height, width))
+        self._tf = tf[:end]
         self._results: dict[object, Any] = {}
 
     def once(self, compute: Callable[["Evidence"], Result]) -> Result:
@@ -54,6 +54,10 @@ class Evidence:
             self._results[compute] = compute(self)
         result: Result = self._results[compute]
         return result
+
+    @cached_property
+    def tf(self) -> csr_array:
+        return csr_array((self._tf, self.df.indices, self.df.indptr), self.df.shape)
 
     @cached_property
     def phrases(self) -> Array:

@@ -45,15 +45,16 @@ def tokenize(texts: Sequence[str], phrases: bool = False) -> Tokens:
 
 def packed(texts: Sequence[str]) -> bytes:
     """A batch as `scan` takes it, with the few texts that it could not fold already folded."""
+    if all(map(str.isascii, texts)):
+        return chr(END).join([*texts, ""]).encode("latin-1")
     parts = [text.encode("utf-8", "replace") for text in texts]
-    if not all(map(str.isascii, texts)):
-        wide = [row for row, text in enumerate(texts) if not text.isascii()]
-        data = _END.join([parts[row] for row in wide]) + _END
-        for hard in _beyond_table(data, len(wide), ch.TABLE).tolist():
-            text = parts[wide[hard]].decode()
-            folded = ch.fold(text)
-            ch.meet({*text, *folded})
-            parts[wide[hard]] = folded.encode()
+    wide = [row for row, text in enumerate(texts) if not text.isascii()]
+    data = _END.join([parts[row] for row in wide]) + _END
+    for hard in _beyond_table(data, len(wide), ch.TABLE).tolist():
+        text = parts[wide[hard]].decode()
+        folded = ch.fold(text)
+        ch.meet({*text, *folded})
+        parts[wide[hard]] = folded.encode()
     parts.append(b"")
     return _END.join(parts)
 
