@@ -30,6 +30,9 @@ PHRASE_CUT, PHRASE_WEIGHT, PHRASE_TRIM = 0.4, 0.65, 165.0
 
 def ranking(evidence: Evidence) -> Ranking:
     heights = evidence.once(_heights)
+    if evidence.settings.stoplist.fraction is not None:
+        # Most of a vocabulary is rare terms, whose heights are chance. They must go first.
+        return Ranking(heights * (1 + evidence.labelled) ** 0.25)
     # Where no term stands out, what signal there is lies in slight differences of common words.
     best = (heights**2 * evidence.labelled).max() / evidence.sizes.sum()
     cut = CUT * max(evidence.once(caution).clarity, min(best, 1) ** 2)

@@ -45,7 +45,8 @@ def evidence_of(corpus: Corpus, settings: ModelSettings) -> Evidence:
     settings = ModelSettings(
         window=WindowSettings(documents=10_000_000),
         tokenizer=TokenizerSettings(),
-        stoplist=replace(settings.stoplist, method="chi2"),  # Any method that needs labels.
+        # Any method that needs labels, and any fraction: the studies cut the rankings themselves.
+        stoplist=replace(settings.stoplist, method="chi2", fraction=0.9),
         skipgram=settings.skipgram,
     )
     learner, texts, labels = Learner(settings), corpus.texts, corpus.labels

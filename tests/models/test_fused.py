@@ -166,6 +166,15 @@ def test_a_chosen_stoplist_turns_trimming_off(settings):
     assert fitted(*labelled(100)).rule.trim and not fitted(*labelled(100), settings).rule.trim
 
 
+@pytest.mark.parametrize("classes", [2, 10])
+def test_a_fraction_stops_rare_terms_before_the_classes_own(classes):
+    names, rng = [f"c{number}x" for number in range(classes)], random.Random(0)
+    texts, labels = columns(topical(100 * classes, names, signal=0.3))
+    texts = [text + ids(20, 10**12, rng) for text in texts]
+    weights = weights_of(fitted(texts, labels, {"stoplist.fraction": 0.9}))
+    assert all(weight for term, weight in weights.items() if term.startswith("own"))
+
+
 def test_one_document_cannot_make_a_term_heavy_by_repeating_it():
     texts, labels = labelled(200)
     weights = weights_of(fitted([*texts, "spam " * 50_000, "spam"], [*labels, "red", "red"]))
