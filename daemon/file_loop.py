@@ -18,23 +18,20 @@ from termsieve.errors import InputError, TermsieveError
 from termsieve.models.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from termsieve.models.learner import Learner
+    from termsieve.daemon.watched import WatchedLearner
 
-_MOST_CLASSES = 10_000
 FEW = 10  # So many rejections and nothing else, in a whole input, point to a setting.
 
 
 class FileLoop:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, self._filter = runtime, runtime.filter
-        self.learner: Learner | None = None
+        self.learner: WatchedLearner | None = None
         self.review = Review(runtime.config)
-        self._classes: set[str] = set()  # Those that any model has had.
-        self._in_use: Snapshot | None = None
         if not runtime.pinned:
-            from termsieve.daemon.watched import WatchedLearner
+            from termsieve.daemon import watched
 
-            self.learner = WatchedLearner(runtime)
+            self.learner = watched.WatchedLearner(runtime)
 
     def run(
         self,
@@ -67,7 +64,8 @@ class FileLoop:
             self._filter.check_first_run(0, (), FEW)
             if model:
                 storage.save(last := self._last_snapshot(), model)
-                review.forgotten = len(self._classes - last.origin.classes.keys())
+                if self.learner:
+                    review.forgotten = len(self.learner.classes_met - last.origin.classes.keys())
 
     def _last_snapshot(self) -> Snapshot:
         if self.learner:
@@ -95,17 +93,11 @@ class FileLoop:
         self._filter.account(len(documents.texts), rejections.values())
         self.review.add(documents, len(rejections))
 
-    def _use(self, snapshot: Snapshot | None) -> None:
-        if snapshot and snapshot is not self._in_use and len(self._classes) < _MOST_CLASSES:
-            self._classes.update(snapshot.origin.classes)
-        self._filter.use(snapshot)
-        self._in_use = snapshot
-
     def _emit(self, documents: Documents, out: BinaryIO) -> None:
         if not self.learner:
             out.write(b"\n".join([*self._filter.apply(documents), b""]))
             return
         for part in self.learner.steps(documents.texts, documents.labels, documents.times):
-            self._use(self.learner.snapshot)
+            self._filter.use(self.learner.snapshot)
             self.review.warming += 0 if self.learner.snapshot else part.stop - part.start
             out.write(b"\n".join([*self._filter.apply(documents.take(part)), b""]))

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from termsieve import storage
+from termsieve.connectors.files.reader import is_standard
 from termsieve.connectors.files.writer import refuse_overlap
 from termsieve.daemon.config import Config, load_config
 from termsieve.daemon.runtime import Role, Runtime
@@ -49,7 +50,7 @@ def _check(options: Options, config: Config) -> None:
         raise ConfigError("--role needs a `kafka` section")
     if options.model and options.role == "learn":
         raise ConfigError("--model learns nothing, so it cannot go with --role learn")
-    if str(options.save_model) == "-":
+    if options.save_model and is_standard(options.save_model):
         raise ConfigError("--save-model takes a file; a snapshot does not go to standard output")
     if options.save_model and not options.save_model.absolute().parent.is_dir():
         raise ConfigError(f"--save-model: there is no folder {options.save_model.parent}")

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from termsieve.daemon import metrics
 from termsieve.daemon.config import Config
 from termsieve.daemon.runtime import Runtime, WindowReport
+from termsieve.models.evidence import MAX_CLASSES
 from termsieve.models.learner import REASONS, Learner, Times
 from termsieve.models.retention import UNLABELLED
 from termsieve.models.snapshot import Snapshot
@@ -22,6 +23,7 @@ class WatchedLearner(Learner):
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, self._config = runtime, runtime.config
         super().__init__(_for_learning(self._config))
+        self.classes_met: set[str] = set()  # On files, those that any model has had.
         # A run on files refreshes many times a second, and reports its outcome at the end.
         self._level = logging.INFO if self._config.kafka else logging.DEBUG
         for reason in REASONS:
@@ -78,6 +80,8 @@ class WatchedLearner(Learner):
             log.log(self._level, "new model", extra={"fields": fields})
         if not self._config.kafka:  # There, a model counts once it is on the model topic.
             self._runtime.latest = snapshot
+            if len(self.classes_met) < MAX_CLASSES:
+                self.classes_met.update(snapshot.origin.classes)
         return snapshot
 
     def close(self) -> None:

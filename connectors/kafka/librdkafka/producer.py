@@ -1,7 +1,7 @@
 """`Producer` on librdkafka."""
 
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -62,16 +62,17 @@ class Producer:
     def append(self, partition: Partition, key: bytes, value: bytes) -> int:
         reports: list[Any] = []
         self._reporting = self._make({"delivery.report.only.error": False})
-        with ExitStack() as stack, translated(f"write to topic {partition.topic!r}"):
-            stack.callback(let_go, self, "_reporting")
-            self._reporting.produce(
-                partition.topic, value, key, partition.number, lambda _, sent: reports.append(sent)
-            )
-            if self._reporting.flush(TIMEOUT):
-                raise TimeoutError
-            if reports[0].error():
-                raise KafkaException(reports[0].error())
-            return int(reports[0].offset())
+        topic, number = partition
+        try:
+            with translated(f"write to topic {topic!r}"):
+                self._reporting.produce(topic, value, key, number, lambda _, m: reports.append(m))
+                if self._reporting.flush(TIMEOUT):
+                    raise TimeoutError
+                if reports[0].error():
+                    raise KafkaException(reports[0].error())
+                return int(reports[0].offset())
+        finally:
+            let_go(self, "_reporting")
 
     def commit(self, consumer: Any, offsets: Offsets) -> None:
         producer, group = self._producer, consumer.native.consumer_group_metadata()
