@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from termsieve.models.estimators.cosine import CosineClassifier
     from termsieve.models.estimators.sieve import Sieve
     from termsieve.models.estimators.vectorizer import SieveVectorizer
-    from termsieve.models.snapshot import Snapshot
+    from termsieve.models.snapshot.snapshot import Snapshot
     from termsieve.storage import load, save
 
 __all__ = [

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from termsieve.errors import SnapshotError, TermsieveError
 
 if TYPE_CHECKING:
-    from termsieve.models.snapshot import Snapshot
+    from termsieve.models.snapshot.snapshot import Snapshot
 
 # These may lead to a file that the shell has opened, such as a log, which is not ours to replace.
 _OPEN_STREAM = re.compile(r"/dev/std(out|err)|/(dev|proc/\w+)/fd/\d+")
@@ -21,7 +21,7 @@ _unfinished: set[Path] = set()
 
 def load(path: str | os.PathLike[str]) -> "Snapshot":
     """Read a snapshot that `save` or `termsieve run --save-model` wrote."""
-    from termsieve.models.snapshot_format import MAX_SNAPSHOT_BYTES, decode
+    from termsieve.models.snapshot.format import MAX_SNAPSHOT_BYTES, decode
 
     try:
         with Path(path).open("rb") as file:

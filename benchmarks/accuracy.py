@@ -14,9 +14,9 @@ from unittest.mock import patch
 import numpy as np
 
 from benchmarks.streams import Stream, print_heading, print_row
-from termsieve.models import fused, prior
-from termsieve.models.caution import caution
 from termsieve.models.jit import Array
+from termsieve.models.methods import fused, prior
+from termsieve.models.methods.caution import caution
 
 FEW = 0.05
 COUNTS = {"stoplist.method": "none", "weights.method": "counts"}

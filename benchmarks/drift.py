@@ -22,7 +22,7 @@ from termsieve.daemon.evaluate.stream import filtered
 from termsieve.models.estimators.columns import feature_matrix
 from termsieve.models.learner import Learner
 from termsieve.models.settings import ModelSettings
-from termsieve.models.snapshot import Snapshot
+from termsieve.models.snapshot.snapshot import Snapshot
 from termsieve.schema import build
 
 WINDOW = 2000

@@ -28,10 +28,10 @@ from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
 from termsieve import Sieve, SieveVectorizer
-from termsieve.connectors.codec import Codec
-from termsieve.connectors.fields import Fields
 from termsieve.connectors.files.reader import Reader
 from termsieve.connectors.files.settings import FileSettings
+from termsieve.connectors.formats.codec import Codec
+from termsieve.connectors.formats.fields import Fields
 from termsieve.models.estimators.columns import feature_matrix
 
 Corpus = tuple[list[str], list[object]]

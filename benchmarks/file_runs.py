@@ -7,9 +7,9 @@ from pathlib import Path
 import msgspec
 
 from benchmarks.measure import TERMSIEVE, Measurement, measure
-from termsieve.connectors.fields import Fields
 from termsieve.connectors.files.reader import Reader
 from termsieve.connectors.files.settings import FileSettings
+from termsieve.connectors.formats.fields import Fields
 
 
 def lines_of(corpus: Path) -> list[bytes]:

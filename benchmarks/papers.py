@@ -17,13 +17,13 @@ from scipy.sparse import csr_array
 from sklearn.feature_selection import chi2, mutual_info_classif
 
 from termsieve.daemon.config import Config
-from termsieve.daemon.evaluate import folds
 from termsieve.daemon.evaluate.corpus import Corpus, read_corpus
-from termsieve.models import surface
-from termsieve.models.categories import Categories, categories, count_matrix, unit_rows
-from termsieve.models.evidence import Evidence
+from termsieve.daemon.evaluate.papers import folds
 from termsieve.models.jit import Array
-from termsieve.models.methods import STOPLISTS
+from termsieve.models.methods import surface
+from termsieve.models.methods.categories import Categories, categories, count_matrix, unit_rows
+from termsieve.models.methods.registry import STOPLISTS
+from termsieve.models.window.evidence import Evidence
 
 
 class Rays(surface.Surface):

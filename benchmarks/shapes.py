@@ -18,7 +18,7 @@ import msgspec
 
 from benchmarks.file_runs import repeated, rows_of, run, write
 from benchmarks.measure import TERMSIEVE, measure
-from termsieve.models.methods import STOPLISTS, WEIGHTS
+from termsieve.models.methods.registry import STOPLISTS, WEIGHTS
 
 
 def mean_bytes(rows: list[dict]) -> float:

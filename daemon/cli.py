@@ -13,9 +13,9 @@ import typer
 from typer import Argument, Option
 
 from termsieve import storage
+from termsieve.daemon.commands.operate import check, inspect
+from termsieve.daemon.commands.options import ConfigFile, Overrides
 from termsieve.daemon.evaluate.command import evaluate
-from termsieve.daemon.operate import check, inspect
-from termsieve.daemon.options import ConfigFile, Overrides
 from termsieve.errors import TermsieveError
 
 app = typer.Typer(
@@ -58,7 +58,7 @@ def termsieve(
 @app.command()
 def demo() -> None:
     """Watch the filter follow generated text whose topics change."""
-    from termsieve.daemon.demo import demo
+    from termsieve.daemon.commands.demo import demo
 
     demo()
 
@@ -79,7 +79,7 @@ def run(
     role: Annotated[Role, Option(help="This replica's part, on Kafka.")] = Role.all,
 ) -> None:
     """Filter a Kafka topic, a file or a pipe."""
-    from termsieve.daemon.run import Options, run
+    from termsieve.daemon.commands.run import Options, run
 
     paths = source, output, dead_letters, model, save_model
     run(Options(config, overrides or (), *paths, role.value))
@@ -100,7 +100,7 @@ def export(
 ) -> None:
     """Write a snapshot's stoplist or weights for other programs."""
     from termsieve.connectors.files.writer import refuse_overlap, writing
-    from termsieve.daemon.export import export
+    from termsieve.daemon.commands.export import export
 
     refuse_overlap([model], [output])
     snapshot = storage.load(model)

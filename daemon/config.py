@@ -9,10 +9,10 @@ import yaml
 from msgspec import Meta
 from msgspec.structs import replace
 
-from termsieve.connectors.fields import Fields
 from termsieve.connectors.files.settings import FileSettings
+from termsieve.connectors.formats.fields import Fields
 from termsieve.connectors.kafka.settings import KafkaSettings
-from termsieve.daemon.settings import HttpSettings, LogSettings, StatusSettings
+from termsieve.daemon.process.settings import HttpSettings, LogSettings, StatusSettings
 from termsieve.errors import ConfigError
 from termsieve.models.settings import ModelSettings
 from termsieve.schema import build, keys

@@ -3,17 +3,17 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 
-from termsieve.models.drift import Drift
-from termsieve.models.embeddings import Embeddings
-from termsieve.models.evidence import MIN_CLASS_DOCUMENTS, Evidence
-from termsieve.models.labels import class_of
-from termsieve.models.retention import UNLABELLED
-from termsieve.models.schedule import Schedule
-from termsieve.models.selection import select
+from termsieve.models.methods.selection import select
 from termsieve.models.settings import ModelSettings
-from termsieve.models.snapshot import Snapshot, Span
-from termsieve.models.tokenizer import tokenize
-from termsieve.models.window import Positions, Window
+from termsieve.models.snapshot.snapshot import Snapshot, Span
+from termsieve.models.text.tokenizer import tokenize
+from termsieve.models.vectors.embeddings import Embeddings
+from termsieve.models.window.drift import Drift
+from termsieve.models.window.evidence import MIN_CLASS_DOCUMENTS, Evidence
+from termsieve.models.window.labels import class_of
+from termsieve.models.window.retention import UNLABELLED
+from termsieve.models.window.schedule import Schedule
+from termsieve.models.window.window import Positions, Window
 
 Times = Sequence[float | None] | None
 
@@ -63,7 +63,7 @@ class Learner:
         """Add documents to the window. The caller refreshes when that is `due`."""
         if not texts:
             return
-        classes, tokens = _classes(labels), tokenize(texts, self.settings.tokenizer.phrases)
+        classes, tokens = _classes(labels), tokenize(texts, self.settings.tokenizer)
         numbers = self.window.add(tokens, classes, times, positions)
         self.pending += len(texts)
         self._schedule.count(texts, list(self._telling(classes)), times)
@@ -95,7 +95,7 @@ class Learner:
         for start in range(0, len(texts), 1000):
             part = slice(start, start + 1000)
             self.window.add(
-                tokenize(texts[part], self.settings.tokenizer.phrases),
+                tokenize(texts[part], self.settings.tokenizer),
                 _classes(labels[part]),
                 times and times[part],
             )

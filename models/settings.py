@@ -1,41 +1,14 @@
 """The settings that decide what is learnt. The daemon's configuration extends them."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from termsieve.models.methods import STOPLISTS, WEIGHTS
-from termsieve.schema import Seconds, Section
-
-
-class TokenizerSettings(Section):
-    phrases: Annotated[bool, Meta(description="Also weigh pairs of adjacent words.")] = False
-
-
-class WindowSettings(Section):
-    documents: Annotated[
-        int, Meta(ge=1, le=10_000_000, description="The most documents that the window holds.")
-    ] = 50_000
-    age: Annotated[
-        Seconds | None, Meta(description="The oldest that a document may be, by event time.")
-    ] = None
-
-
-class RefreshSettings(Section):
-    documents: Annotated[
-        Annotated[int, Meta(ge=1)] | None,
-        Meta(description="Documents between refreshes; by default a fifth of the window."),
-    ] = None
-    interval: Annotated[
-        Seconds | None,
-        Meta(
-            description="The longest that new documents wait for a refresh. On Kafka, by the "
-            "clock and a minute by default; in files, by event time."
-        ),
-    ] = None
-    on_drift: Annotated[
-        bool, Meta(description="Refresh early when the share of new terms jumps.")
-    ] = True
+from termsieve.models.methods.registry import STOPLISTS, WEIGHTS
+from termsieve.models.text.settings import TokenizerSettings
+from termsieve.models.vectors.settings import SkipGramSettings, VectorSettings
+from termsieve.models.window.settings import LabelSettings, RefreshSettings, WindowSettings
+from termsieve.schema import Section
 
 
 class StoplistSettings(Section):
@@ -68,12 +41,11 @@ class WeightSettings(Section):
     ] = "fused"
 
 
-class SkipGramSettings(Section):
-    tokens: Annotated[
-        int, Meta(ge=1000, description="`hyperplane` trains on this many of the newest words.")
-    ] = 2_000_000
-    dimensions: Annotated[int, Meta(ge=2, le=1000, description="Length of a word vector.")] = 100
-    epochs: Annotated[int, Meta(ge=1, le=100, description="Passes over those words.")] = 5
+class TuningSettings(Section):
+    classifier: Annotated[
+        Literal["any", "naive-bayes", "softmax", "logistic", "passive-aggressive", "none"],
+        Meta(description="Whom the default method tunes for. `none` keeps one fixed recipe."),
+    ] = "any"
 
 
 class ModelSettings(Section):
@@ -82,7 +54,10 @@ class ModelSettings(Section):
     refresh: RefreshSettings = RefreshSettings()
     stoplist: StoplistSettings = StoplistSettings()
     weights: WeightSettings = WeightSettings()
+    tuning: TuningSettings = TuningSettings()
+    labels: LabelSettings = LabelSettings()
     skipgram: SkipGramSettings = SkipGramSettings()
+    vectors: VectorSettings = VectorSettings()
 
     def __post_init__(self) -> None:
         stoplist = self.stoplist

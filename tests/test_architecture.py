@@ -41,7 +41,7 @@ def compiled(path):
 
 
 def test_kernels_call_only_into_files_that_renew_the_cache():
-    shared = tuple(f"termsieve.models.{name}" for name in SHARED)
+    shared = tuple(f"termsieve.models.{name}".replace("/", ".") for name in SHARED)
     paths = [path for package in ("models", "daemon") for path in (ROOT / package).rglob("*.py")]
     for path in paths:
         calls = (n for f in compiled(path) for n in ast.walk(f) if isinstance(n, ast.Call))

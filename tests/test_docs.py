@@ -8,10 +8,10 @@ import subprocess
 import pandas as pd
 import typer
 
-from termsieve.daemon import config_page
 from termsieve.daemon.cli import app
 from termsieve.daemon.config import load_config
 from tests.support.ecosystem import ROOT, WITH_COMMAND, corpus
+from tools import config_page
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
 KAFKA = ["kafka.brokers=localhost:1", "kafka.input=in", "kafka.output=out"]

@@ -10,7 +10,7 @@ import select
 from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO, TypeVar
 
-from termsieve.connectors.rejection import MAX_RECORD_BYTES
+from termsieve.connectors.formats.rejection import MAX_RECORD_BYTES
 from termsieve.errors import InputError
 
 BLOCK_BYTES = 2**19

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from termsieve.connectors.rejection import MAX_RECORD_BYTES, Rejection
+from termsieve.connectors.formats.rejection import MAX_RECORD_BYTES, Rejection
 
 OVERSIZED = Rejection("oversized", f"the record is longer than {MAX_RECORD_BYTES // 2**20} MiB")
 

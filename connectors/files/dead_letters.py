@@ -2,7 +2,7 @@
 
 import msgspec
 
-from termsieve.connectors.rejection import Rejection
+from termsieve.connectors.formats.rejection import Rejection
 
 
 def dead_letter(source: str, line: int, raw: bytes, rejection: Rejection) -> bytes:

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import msgspec
 
-from termsieve.connectors.fields import Fields
 from termsieve.connectors.files.blocks import BLOCK_BYTES, as_utf8, not_encoded
 from termsieve.connectors.files.chunk import OVERSIZED, Chunk, Entry
 from termsieve.connectors.files.compression import COMPRESSIONS, DAMAGED
-from termsieve.connectors.rejection import MAX_RECORD_BYTES, Rejection
+from termsieve.connectors.formats.fields import Fields
+from termsieve.connectors.formats.rejection import MAX_RECORD_BYTES, Rejection
 from termsieve.errors import InputError
 
 log = logging.getLogger(__name__)

@@ -9,14 +9,14 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO, Self
 
-from termsieve.connectors.fields import Fields
 from termsieve.connectors.files.blocks import BLOCK_BYTES, Source, Stopped, as_utf8, until
 from termsieve.connectors.files.chunk import Chunk
 from termsieve.connectors.files.compression import COMPRESSIONS, DAMAGED
 from termsieve.connectors.files.folder import Folder
-from termsieve.connectors.files.json_records import read_json
 from termsieve.connectors.files.settings import FileSettings, Format
-from termsieve.connectors.files.table import read_table
+from termsieve.connectors.formats.fields import Fields
+from termsieve.connectors.formats.json_records import read_json
+from termsieve.connectors.formats.table import read_table
 from termsieve.errors import InputError
 
 __all__ = ["Chunk", "Reader", "is_standard"]

@@ -4,9 +4,9 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from termsieve.connectors.formats.rejection import Rejection
 from termsieve.connectors.kafka.records import UNREADABLE_HEADERS, Header, Records, Run
 from termsieve.connectors.kafka.topics import Rules
-from termsieve.connectors.rejection import Rejection
 
 SOURCE = "termsieve.source"
 REASON = "termsieve.reason"

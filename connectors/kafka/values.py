@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 
 import msgspec
 
-from termsieve.connectors.codec import Documents
-from termsieve.connectors.fields import Fields
+from termsieve.connectors.formats.codec import Documents
+from termsieve.connectors.formats.fields import Fields
+from termsieve.connectors.formats.rejection import Rejection
 from termsieve.connectors.kafka.records import Run
 from termsieve.connectors.kafka.settings import KafkaSettings
-from termsieve.connectors.rejection import Rejection
 
 _NOT_TEXT = Rejection("unreadable", "kafka.value is text, and the record is not UTF-8")
 

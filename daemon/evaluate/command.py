@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from termsieve.daemon.options import ConfigFile, Overrides
+from termsieve.daemon.commands.options import ConfigFile, Overrides
 from termsieve.errors import ConfigError
 
 CLASSIFIERS = "nb", "lr", "svm", "forest", "cart"
@@ -67,8 +67,8 @@ def evaluate(
     if not percents or not set(percents) <= set(map(str, range(100))) or percents == ["0"]:
         raise ConfigError("--stopped takes whole percentages from 1 to 99, such as 50,90,99")
 
+    from termsieve.daemon.evaluate.papers.stoplist_study import Plan
     from termsieve.daemon.evaluate.run import Options, run
-    from termsieve.daemon.evaluate.stoplist_study import Plan
 
     plan = Plan(names, sorted({0, *map(int, percents)}), trees)
     run(

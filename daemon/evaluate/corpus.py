@@ -10,16 +10,16 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from termsieve.connectors.codec import Codec
 from termsieve.connectors.files.reader import Reader
+from termsieve.connectors.formats.codec import Codec
 from termsieve.daemon.config import Config
-from termsieve.daemon.filter import Filter
-from termsieve.daemon.progress import progress
+from termsieve.daemon.filter.filter import Filter
+from termsieve.daemon.process.progress_bar import progress
 from termsieve.errors import InputError
-from termsieve.models.evidence import MAX_CLASSES, MIN_CLASS_DOCUMENTS
 from termsieve.models.jit import Array
-from termsieve.models.labels import class_of
-from termsieve.models.retention import UNLABELLED
+from termsieve.models.window.evidence import MAX_CLASSES, MIN_CLASS_DOCUMENTS
+from termsieve.models.window.labels import class_of
+from termsieve.models.window.retention import UNLABELLED
 
 MIN_LABELLED = 100
 DOCUMENTS = 50_000  # With CHARACTERS, what keeps a default run quick.

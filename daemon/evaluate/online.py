@@ -14,8 +14,8 @@ from typing import Any, Literal, get_args
 import numpy as np
 from scipy.sparse import csr_array
 
-from termsieve.models.categories import unit_rows
 from termsieve.models.jit import Array, kernel
+from termsieve.models.methods.categories import unit_rows
 
 Classifier = Literal["naive_bayes", "softmax"]
 CLASSIFIERS: tuple[Classifier, ...] = get_args(Classifier)

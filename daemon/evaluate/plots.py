@@ -12,12 +12,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from termsieve.daemon.evaluate.projection import Projection
+from termsieve.daemon.evaluate.papers.projection import Projection
+from termsieve.daemon.evaluate.papers.stoplist_study import Curve, StoplistStudy
+from termsieve.daemon.evaluate.papers.surface_study import Plane, SurfaceStudy
 from termsieve.daemon.evaluate.results import TITLES
-from termsieve.daemon.evaluate.stoplist_study import Curve, StoplistStudy
 from termsieve.daemon.evaluate.stream import StreamStudy
-from termsieve.daemon.evaluate.surface_study import Plane, SurfaceStudy
-from termsieve.models.surface import Surface
+from termsieve.models.methods.surface import Surface
 
 # Okabe and Ito's colours, which most colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, RED, SKY, PINK, GREY = (

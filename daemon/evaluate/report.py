@@ -7,9 +7,9 @@ import jinja2
 
 from termsieve.daemon.config import Config
 from termsieve.daemon.evaluate import plots
-from termsieve.daemon.evaluate.projection import Projection
+from termsieve.daemon.evaluate.papers.projection import Projection
+from termsieve.daemon.evaluate.papers.surface_study import Plane
 from termsieve.daemon.evaluate.results import TITLES, Results
-from termsieve.daemon.evaluate.surface_study import Plane
 from termsieve.daemon.evaluate.variants import as_yaml
 
 PLANES = 6  # The largest classes get a picture,

@@ -2,9 +2,9 @@
 
 from msgspec import Struct
 
-from termsieve.daemon.evaluate.stoplist_study import StoplistStudy
+from termsieve.daemon.evaluate.papers.stoplist_study import StoplistStudy
+from termsieve.daemon.evaluate.papers.surface_study import SurfaceStudy
 from termsieve.daemon.evaluate.stream import StreamStudy
-from termsieve.daemon.evaluate.surface_study import SurfaceStudy
 from termsieve.daemon.evaluate.verdict import Verdict
 
 TITLES = {

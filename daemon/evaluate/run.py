@@ -12,12 +12,13 @@ from msgspec.structs import replace
 from termsieve.connectors.files.reader import is_standard
 from termsieve.connectors.files.writer import refuse_overlap, writing
 from termsieve.daemon.config import Config, load_config
-from termsieve.daemon.evaluate import folds, terminal
+from termsieve.daemon.evaluate import terminal
 from termsieve.daemon.evaluate.corpus import Corpus, read_corpus
+from termsieve.daemon.evaluate.papers import folds
+from termsieve.daemon.evaluate.papers.stoplist_study import Plan, stoplist_study
+from termsieve.daemon.evaluate.papers.surface_study import surface_study
 from termsieve.daemon.evaluate.results import Results
-from termsieve.daemon.evaluate.stoplist_study import Plan, stoplist_study
 from termsieve.daemon.evaluate.stream import stream_study
-from termsieve.daemon.evaluate.surface_study import surface_study
 from termsieve.daemon.evaluate.variants import variants
 from termsieve.daemon.evaluate.verdict import judge
 from termsieve.errors import ConfigError

@@ -13,15 +13,15 @@ from termsieve.daemon.evaluate.corpus import Corpus
 from termsieve.daemon.evaluate.online import CLASSIFIERS, Classifier
 from termsieve.daemon.evaluate.scores import Tally
 from termsieve.daemon.evaluate.variants import Role, Variant
-from termsieve.daemon.progress import progress
+from termsieve.daemon.process.progress_bar import progress
 from termsieve.errors import InputError
-from termsieve.models import kernel
 from termsieve.models.estimators.columns import feature_matrix
 from termsieve.models.jit import Array
 from termsieve.models.learner import Learner, Times
-from termsieve.models.retention import UNLABELLED
 from termsieve.models.settings import ModelSettings
-from termsieve.models.snapshot import Snapshot
+from termsieve.models.snapshot import kernel
+from termsieve.models.snapshot.snapshot import Snapshot
+from termsieve.models.window.retention import UNLABELLED
 
 STRETCHES = 20  # Points on a curve over time.
 TIMED_WORK = 300_000  # Pairs of a term and a class on which river is timed.

@@ -4,10 +4,10 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from termsieve.daemon.evaluate.papers.stoplist_study import StoplistStudy
+from termsieve.daemon.evaluate.papers.surface_study import SurfaceStudy
 from termsieve.daemon.evaluate.results import TITLES, Results
-from termsieve.daemon.evaluate.stoplist_study import StoplistStudy
 from termsieve.daemon.evaluate.stream import StreamStudy
-from termsieve.daemon.evaluate.surface_study import SurfaceStudy
 
 
 def show(results: Results, stderr: bool = False) -> None:

@@ -2,13 +2,13 @@
 
 import random
 
-from termsieve.daemon import explain
+from termsieve.daemon.commands import explain
 from termsieve.daemon.config import load_config
-from termsieve.daemon.filter import Filter
-from termsieve.models import kernel
+from termsieve.daemon.filter.filter import Filter
 from termsieve.models.learner import Learner
-from termsieve.models.snapshot import Snapshot
-from termsieve.models.window import Positions
+from termsieve.models.snapshot import kernel
+from termsieve.models.snapshot.snapshot import Snapshot
+from termsieve.models.window.window import Positions
 
 SETTINGS = [
     [],

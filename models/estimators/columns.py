@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from termsieve.models.index import index_of, rows_of
 from termsieve.models.jit import Array
-from termsieve.models.kernel import weigh
-from termsieve.models.snapshot import Snapshot
-from termsieve.models.terms import Terms, Vocabulary
-from termsieve.models.tokenizer import tokenize
+from termsieve.models.snapshot.kernel import weigh
+from termsieve.models.snapshot.snapshot import Snapshot
+from termsieve.models.text.index import index_of, rows_of
+from termsieve.models.text.terms import Terms, Vocabulary
+from termsieve.models.text.tokenizer import tokenize
 
 _BATCH = 500  # Documents whose tokens fit the processor's cache.
 
@@ -20,9 +20,7 @@ def feature_matrix(snapshot: Snapshot, texts: Sequence[str]) -> tuple[csr_matrix
     vocabulary = Vocabulary()
     values, numbers, lengths = [np.empty(0)], [np.empty(0, np.uint32)], [np.zeros(1, np.int64)]
     for batch in _batches(texts):
-        tokens, picks, weights, offsets = weigh(
-            snapshot.table, tokenize(batch, snapshot.tokenizer.phrases)
-        )
+        tokens, picks, weights, offsets = weigh(snapshot.table, tokenize(batch, snapshot.tokenizer))
         numbers.append(np.empty(len(picks), np.uint32))
         starts, ends, keys = tokens.starts[picks], tokens.ends[picks], tokens.keys[picks]
         vocabulary.number(tokens._replace(starts=starts, ends=ends, keys=keys), numbers[-1])

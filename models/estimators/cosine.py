@@ -5,13 +5,13 @@ from typing import Any
 from river import base
 
 from termsieve.errors import ConfigError
-from termsieve.models.categories import WEIGHTINGS, Categories, Weighting, categories
 from termsieve.models.estimators.inputs import Document, Names, text_of
 from termsieve.models.estimators.parameters import settings_from
 from termsieve.models.estimators.stream import Stream
-from termsieve.models.labels import class_of
 from termsieve.models.learner import Learner
+from termsieve.models.methods.categories import WEIGHTINGS, Categories, Weighting, categories
 from termsieve.models.settings import ModelSettings
+from termsieve.models.window.labels import class_of
 
 
 class _CategoryLearner(Learner):

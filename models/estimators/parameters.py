@@ -5,7 +5,7 @@ from typing import Any
 
 from termsieve.errors import ConfigError
 from termsieve.models.settings import ModelSettings
-from termsieve.models.snapshot import Snapshot
+from termsieve.models.snapshot.snapshot import Snapshot
 from termsieve.schema import build
 
 # Each parameter's key in the daemon's configuration.

@@ -10,9 +10,9 @@ from termsieve.models.estimators.columns import feature_matrix
 from termsieve.models.estimators.inputs import Document, is_frame, labels_for, text_of, texts_of
 from termsieve.models.estimators.parameters import Parameters
 from termsieve.models.estimators.stream import Stream
-from termsieve.models.kernel import features
 from termsieve.models.learner import Learner
-from termsieve.models.snapshot import Snapshot
+from termsieve.models.snapshot.kernel import features
+from termsieve.models.snapshot.snapshot import Snapshot
 
 # river 0.28 has one class for all transformers, and asks each whether it is `_supervised`.
 _Transformer: Any = getattr(base, "MiniBatchSupervisedTransformer", base.Transformer)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from termsieve.models.learner import Learner
-from termsieve.models.snapshot import Snapshot
+from termsieve.models.snapshot.snapshot import Snapshot
 
 _LONG = 1000  # Characters.
 

@@ -15,12 +15,12 @@ from termsieve.models.estimators.columns import Columns, feature_matrix
 from termsieve.models.estimators.inputs import Document, labels_for, texts_of
 from termsieve.models.estimators.parameters import Parameters
 from termsieve.models.estimators.stream import Stream
-from termsieve.models.index import index_of, rows_of
 from termsieve.models.jit import Array
 from termsieve.models.learner import Learner
-from termsieve.models.settings import WindowSettings
-from termsieve.models.snapshot import Snapshot
-from termsieve.models.terms import Terms
+from termsieve.models.snapshot.snapshot import Snapshot
+from termsieve.models.text.index import index_of, rows_of
+from termsieve.models.text.terms import Terms
+from termsieve.models.window.settings import WindowSettings
 
 STREAM_COLUMNS = 2**18
 

@@ -3,7 +3,7 @@
 import re
 import signal
 
-from termsieve.daemon.settings import STATUS_DEFAULT
+from termsieve.daemon.process.settings import STATUS_DEFAULT
 from tests.support.kafka_pipeline import QUICK, Pipeline
 from tests.support.kafka_records import reviews
 from tests.support.kafka_topics import Topics

@@ -7,7 +7,7 @@ import pytest
 
 import termsieve
 from termsieve.errors import SnapshotError
-from termsieve.models.snapshot_format import MAX_SNAPSHOT_BYTES
+from termsieve.models.snapshot.format import MAX_SNAPSHOT_BYTES
 from tests.support.ecosystem import ROOT
 
 

@@ -21,7 +21,7 @@ def doomed(evidence, *rest):
 learner.select = doomed
 """
 ELECTING = """
-from termsieve.daemon.kafka import service
+from termsieve.daemon.process import service
 prepare, refusals = service.prepare, [service.Unavailable("no leader yet")] * 3
 def electing(*arguments, **wanted):
     if refusals:
@@ -30,11 +30,11 @@ def electing(*arguments, **wanted):
 service.prepare = electing
 """
 SETTLED = """
-from termsieve.daemon.kafka import filter_loop
+from termsieve.daemon.filter import kafka_loop as filter_loop
 filter_loop.SETTLED_SECONDS = 0
 """
 THROTTLED = """
-from termsieve.daemon.kafka import checkpoint as c
+from termsieve.daemon.filter import checkpoint as c
 write = c.Checkpointer.checkpoint
 def throttled(self, batch, offsets):
     if sum(len(outgoing.outputs.values) for _, outgoing in batch) > 100:

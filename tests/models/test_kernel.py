@@ -5,11 +5,12 @@ import numba.core.caching
 import numpy as np
 import pytest
 
-from termsieve.models import jit, kernel
-from termsieve.models.settings import TokenizerSettings
-from termsieve.models.snapshot import ROW, Rule, Snapshot
-from termsieve.models.terms import Terms
-from termsieve.models.tokenizer import tokenize
+from termsieve.models import jit
+from termsieve.models.snapshot import kernel
+from termsieve.models.snapshot.snapshot import ROW, Rule, Snapshot
+from termsieve.models.text.settings import TokenizerSettings
+from termsieve.models.text.terms import Terms
+from termsieve.models.text.tokenizer import tokenize
 from tests.support import oracles
 
 
@@ -46,7 +47,9 @@ def test_one_at_a_time_batches_and_arrays_agree(seed):
     snapshot, texts = random_case(seed)
     batch = kernel.features(snapshot.table, texts)
     assert batch == [kernel.features(snapshot.table, [text])[0] for text in texts]
-    tokens, picks, values, offsets = kernel.weigh(snapshot.table, tokenize(texts, bool(seed % 2)))
+    tokens, picks, values, offsets = kernel.weigh(
+        snapshot.table, tokenize(texts, snapshot.tokenizer)
+    )
     rows = (range(offsets[row], offsets[row + 1]) for row in range(len(texts)))
     assert batch == [{tokens.term(picks[j]): values[j] for j in row} for row in rows]
 

@@ -4,12 +4,12 @@ from enum import Enum
 import numpy as np
 import pytest
 
-from termsieve.models import kernel
-from termsieve.models.labels import class_of
 from termsieve.models.learner import Learner
-from termsieve.models.methods import STOPLISTS, WEIGHTS
+from termsieve.models.methods.registry import STOPLISTS, WEIGHTS
 from termsieve.models.settings import ModelSettings
-from termsieve.models.snapshot import Snapshot
+from termsieve.models.snapshot import kernel
+from termsieve.models.snapshot.snapshot import Snapshot
+from termsieve.models.window.labels import class_of
 from termsieve.schema import build
 from tests.support.oracles import labelled
 

@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 
 from termsieve.errors import SnapshotError
-from termsieve.models import kernel, snapshot_format
 from termsieve.models.learner import Learner
-from termsieve.models.settings import ModelSettings, TokenizerSettings
-from termsieve.models.snapshot import Snapshot
-from termsieve.models.window import Positions
+from termsieve.models.settings import ModelSettings
+from termsieve.models.snapshot import format as snapshot_format
+from termsieve.models.snapshot import kernel
+from termsieve.models.snapshot.snapshot import Snapshot
+from termsieve.models.text.settings import TokenizerSettings
+from termsieve.models.window.window import Positions
 from tests.support.oracles import labelled
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"

@@ -10,16 +10,17 @@ import sys
 
 import numpy as np
 
-from termsieve.connectors.rejection import Rejection
+from termsieve.connectors.formats.rejection import Rejection
 from termsieve.daemon.config import load_config
-from termsieve.daemon.filter import Filter
+from termsieve.daemon.filter.filter import Filter
 from termsieve.errors import SnapshotError
-from termsieve.models import kernel
-from termsieve.models.index import rows_of
 from termsieve.models.learner import Learner
-from termsieve.models.snapshot import Snapshot
-from termsieve.models.snapshot_format import seal, unseal
-from termsieve.models.tokenizer import tokenize
+from termsieve.models.snapshot import kernel
+from termsieve.models.snapshot.format import seal, unseal
+from termsieve.models.snapshot.snapshot import Snapshot
+from termsieve.models.text.index import rows_of
+from termsieve.models.text.settings import TokenizerSettings
+from termsieve.models.text.tokenizer import tokenize
 from tests.support import oracles
 
 SEEDS = [
@@ -85,7 +86,9 @@ def fuzz_tokenizer(rng, rounds):
         # A text alone in its batch has the least slack in the kernel's buffers.
         text, phrases = oracles.wild_text(rng), rng.random() < 0.5
         text = rng.choice([text, text[:1] * 40])
-        assert tokenize([text], phrases).lists() == [oracles.terms(text, phrases)], ascii(text)
+        assert tokenize([text], TokenizerSettings(phrases)).lists() == [
+            oracles.terms(text, phrases)
+        ], ascii(text)
 
 
 def fuzz_snapshots(rng, rounds):

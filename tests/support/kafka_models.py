@@ -3,7 +3,7 @@
 from collections import Counter
 
 from termsieve.connectors.kafka.publication import Assembler
-from termsieve.models.snapshot import Snapshot
+from termsieve.models.snapshot.snapshot import Snapshot
 from tests.support.kafka_records import body
 
 KEEP_ALL = {"kafka.keep_models": 1000}

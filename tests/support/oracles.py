@@ -6,8 +6,8 @@ from collections import Counter
 
 import regex
 
-from termsieve.models import characters as ch
-from termsieve.models.tokenizer import MAX_TERM_BYTES
+from termsieve.models.text import characters as ch
+from termsieve.models.text.tokenizer import MAX_TERM_BYTES
 
 _LETTERS = {
     ch.SEPARATOR: " ",

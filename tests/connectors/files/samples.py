@@ -4,9 +4,9 @@ import csv
 import io
 import json
 
-from termsieve.connectors.fields import Fields
 from termsieve.connectors.files.reader import Reader
 from termsieve.connectors.files.settings import FileSettings
+from termsieve.connectors.formats.fields import Fields
 
 RECORDS = [
     {"id": "007", "label": "neg", "text": 'A "waste", of time; really'},

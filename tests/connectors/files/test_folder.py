@@ -2,8 +2,8 @@ import gzip
 
 import pytest
 
-from termsieve.connectors.fields import Fields
-from termsieve.connectors.rejection import MAX_RECORD_BYTES
+from termsieve.connectors.formats.fields import Fields
+from termsieve.connectors.formats.rejection import MAX_RECORD_BYTES
 from termsieve.errors import InputError
 from tests.connectors.files.samples import entries, read, save
 

@@ -8,11 +8,11 @@ import tracemalloc
 import pytest
 import zstandard
 
-from termsieve.connectors.fields import Fields
 from termsieve.connectors.files import reader as reader_module
 from termsieve.connectors.files.reader import Reader
 from termsieve.connectors.files.settings import FileSettings
-from termsieve.connectors.rejection import MAX_RECORD_BYTES
+from termsieve.connectors.formats.fields import Fields
+from termsieve.connectors.formats.rejection import MAX_RECORD_BYTES
 from termsieve.errors import InputError
 from tests.connectors.files.samples import RECORDS, SAVERS, entries, read, save
 

@@ -3,11 +3,11 @@ import json
 
 import pytest
 
-from termsieve.connectors.fields import Fields
 from termsieve.connectors.files import reader
 from termsieve.connectors.files.blocks import Stopped
-from termsieve.connectors.files.table import read_table
-from termsieve.connectors.rejection import MAX_RECORD_BYTES
+from termsieve.connectors.formats.fields import Fields
+from termsieve.connectors.formats.rejection import MAX_RECORD_BYTES
+from termsieve.connectors.formats.table import read_table
 from termsieve.errors import InputError
 from tests.connectors.files.samples import RECORDS, entries, read, save, table
 

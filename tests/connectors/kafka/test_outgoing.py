@@ -4,10 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from kafka.record.default_records import DefaultRecordBatchBuilder
 
+from termsieve.connectors.formats.rejection import Rejection
 from termsieve.connectors.kafka.outgoing import REASON, SOURCE, TRUNCATED, route
 from termsieve.connectors.kafka.records import UNREADABLE_HEADERS, Partition, Run
 from termsieve.connectors.kafka.topics import Rules
-from termsieve.connectors.rejection import Rejection
 
 BAD = Rejection("unreadable", "not JSON")
 

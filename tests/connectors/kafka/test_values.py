@@ -1,7 +1,7 @@
 import json
 
-from termsieve.connectors.codec import Codec
-from termsieve.connectors.fields import Fields
+from termsieve.connectors.formats.codec import Codec
+from termsieve.connectors.formats.fields import Fields
 from termsieve.connectors.kafka.records import Partition, Run
 from termsieve.connectors.kafka.settings import KafkaSettings
 from termsieve.connectors.kafka.values import documents_of

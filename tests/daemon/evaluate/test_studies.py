@@ -5,12 +5,12 @@ from sklearn.feature_selection import chi2
 from sklearn.naive_bayes import MultinomialNB
 
 from termsieve.daemon.config import Config, load_config
-from termsieve.daemon.evaluate import folds
 from termsieve.daemon.evaluate.corpus import read_corpus
-from termsieve.daemon.evaluate.periods import periods
-from termsieve.daemon.evaluate.separability import separability
-from termsieve.daemon.evaluate.stoplist_study import Plan, stoplist_study
-from termsieve.daemon.evaluate.surface_study import surface_study
+from termsieve.daemon.evaluate.papers import folds
+from termsieve.daemon.evaluate.papers.periods import periods
+from termsieve.daemon.evaluate.papers.separability import separability
+from termsieve.daemon.evaluate.papers.stoplist_study import Plan, stoplist_study
+from termsieve.daemon.evaluate.papers.surface_study import surface_study
 from termsieve.errors import InputError
 from tests.support.topical import columns, evidence_from, saved, topical
 

@@ -5,7 +5,7 @@ from river import evaluate, metrics
 
 from termsieve import CosineClassifier
 from termsieve.errors import ConfigError
-from termsieve.models.categories import WEIGHTINGS
+from termsieve.models.methods.categories import WEIGHTINGS
 from tests.support.ecosystem import corpus
 
 

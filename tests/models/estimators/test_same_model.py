@@ -8,10 +8,10 @@ import pytest
 
 import termsieve
 from termsieve import Sieve, SieveVectorizer
-from termsieve.models import schedule
-from termsieve.models.kernel import features
 from termsieve.models.learner import Learner
 from termsieve.models.settings import ModelSettings
+from termsieve.models.snapshot.kernel import features
+from termsieve.models.window import schedule
 from tests.support.ecosystem import AWKWARD, corpus, daemon_features, rows
 
 SETTINGS = {

@@ -1,0 +1,1 @@
+"""Record formats: each decodes records into a batch, and may encode one."""

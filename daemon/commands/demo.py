@@ -1,0 +1,93 @@
+"""`termsieve demo`: generated text through the real filter and learner, into a river classifier."""
+
+import json
+from collections.abc import Sequence
+
+from rich.console import Console
+from rich.table import Table
+from river.naive_bayes import MultinomialNB
+
+from termsieve.daemon.commands.demo_text import generated
+from termsieve.daemon.config import load_config
+from termsieve.daemon.filter.filter import Filter
+from termsieve.models.learner import Learner
+from termsieve.models.snapshot.snapshot import Snapshot
+
+DOCUMENTS, WINDOW, PERIOD = 8000, 1000, 1000
+Features = dict[str, float]
+
+
+def demo() -> None:
+    console = Console(highlight=False)
+    console.print(
+        f"[bold]This text is generated, not real.[/] {DOCUMENTS:,} short articles come from three "
+        f"news desks, whose stories all change after {DOCUMENTS // 2:,}. The window holds "
+        f"{WINDOW:,}.\n"
+    )
+    records = list(generated(DOCUMENTS))
+    values = [json.dumps(record).encode() for record in records]
+    with console.status("Filtering (a first run compiles the kernels, which takes a few seconds)"):
+        plain = [_features(line) for line in Filter(load_config()).process(values)]
+        filtered, before, after = _stream(values)
+
+    _show_list(console, "Before the change", before)
+    _show_list(console, "After the change", after)
+    stopped, restored = after.churn(before)
+    console.print("[bold]How the list moved[/]")
+    console.print(f"  now stopped:  {' '.join(sorted(after.terms.take(stopped).tolist()))}")
+    console.print(f"  restored:     {' '.join(sorted(after.terms.take(restored).tolist()))}\n")
+    console.print("[bold]The last article[/]")
+    console.print(f"  in   {records[-1]['text']}\n  out  {json.dumps(filtered[-1])}\n")
+    _show_accuracy(console, [record["label"] for record in records], plain, filtered)
+    console.print("To measure this on your own text: termsieve evaluate CORPUS")
+
+
+def _stream(values: Sequence[bytes]) -> tuple[list[Features], Snapshot, Snapshot]:
+    """Every document's features, and the snapshots in use at the end of each half."""
+    config = load_config(overrides=[f"window.documents={WINDOW}"])
+    sieve, learner, features, snapshots = Filter(config), Learner(config), [], []
+    for half in values[: len(values) // 2], values[len(values) // 2 :]:
+        documents = sieve.decode(half)
+        for part in learner.steps(documents.texts, documents.labels):
+            sieve.use(learner.snapshot)
+            features += [_features(line) for line in sieve.apply(documents.take(part))]
+        snapshots.append(sieve.snapshot)
+    return features, snapshots[0], snapshots[1]
+
+
+def _features(output: object) -> Features:
+    assert isinstance(output, bytes), "generated records are never rejected"
+    features: Features = json.loads(output)["features"]
+    return features
+
+
+def _show_list(console: Console, title: str, snapshot: Snapshot) -> None:
+    stoplist = snapshot.stoplist()
+    heaviest = snapshot.terms.take((-snapshot.weights).argsort()[:10]).tolist()
+    console.print(f"[bold]{title}[/]: {len(stoplist)} of {len(snapshot.rows)} words stopped")
+    console.print(f"  stopped:      {' '.join(stoplist[:14])} ...")
+    console.print(f"  heaviest:     {' '.join(heaviest)}\n")
+
+
+def _show_accuracy(
+    console: Console, labels: list[str], plain: list[Features], filtered: list[Features]
+) -> None:
+    table = Table(title="river's MultinomialNB, predicting and then learning", title_justify="left")
+    for heading in "Articles", "Accuracy without the filter", "With it", "Features kept":
+        table.add_column(heading, justify="right")
+    hits = _hits(plain, labels), _hits(filtered, labels)
+    periods = [(start, start + PERIOD) for start in range(0, len(labels), PERIOD)]
+    for start, end in [*periods, (0, len(labels))]:
+        kept = sum(map(len, filtered[start:end])) / sum(map(len, plain[start:end]))
+        shares = [sum(column[start:end]) / (end - start) for column in hits] + [kept]
+        last = end in (len(labels) // 2, len(labels))
+        table.add_row(f"{start + 1:,} to {end:,}", *(f"{x:.1%}" for x in shares), end_section=last)
+    console.print(table)
+
+
+def _hits(documents: list[Features], labels: list[str]) -> list[bool]:
+    classifier, hits = MultinomialNB(), []  # type: ignore[no-untyped-call]
+    for features, label in zip(documents, labels, strict=True):
+        hits.append(classifier.predict_one(features) == label)  # type: ignore[arg-type]
+        classifier.learn_one(features, label)  # type: ignore[no-untyped-call]
+    return hits

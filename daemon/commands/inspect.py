@@ -1,0 +1,178 @@
+"""`termsieve inspect`: models from files or the model topic, as lines of text."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from rich.cells import cell_len
+
+from termsieve import storage
+from termsieve.connectors.files.writer import refuse_overlap
+from termsieve.daemon.commands import explain
+from termsieve.daemon.commands.sample import counted
+from termsieve.daemon.config import Config
+from termsieve.daemon.process.logs import printable
+from termsieve.errors import ConfigError, TermsieveError
+from termsieve.models.snapshot.snapshot import Snapshot
+
+_TERMS_A_CLASS = 8
+
+
+class Query(NamedTuple):
+    model: str | None
+    explain: str | None
+    diff: str | None
+    save: Path | None
+    limit: int
+    config: Path | None
+
+
+def answer(query: Query, config: Config) -> Iterator[str]:
+    if not query.model and not config.kafka:
+        raise ConfigError("name a saved model, or give a --config with a `kafka` section")
+    shelf = _Shelf(config)
+    snapshot = shelf.find(query.model or "latest")
+    if query.explain is not None:
+        yield from _explanation(snapshot, config, query.explain)
+    if query.diff:
+        yield from _difference(snapshot, shelf.find(query.diff), query.limit)
+    if query.save:
+        refuse_overlap([*shelf.files, *filter(None, [query.config])], [query.save])
+        storage.save(snapshot, query.save)
+        yield f"saved {snapshot.version} as {query.save}"
+    if query.explain is None and not query.diff and not query.save:
+        yield from _summary(snapshot, query.limit) if query.model else _listing(shelf.published)
+
+
+class _Shelf:
+    """Finds models by name. The topic is read only if a name is not a file's."""
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self.files: list[Path] = []
+
+    @cached_property
+    def published(self) -> list[Snapshot]:
+        from termsieve.daemon.learner.history import snapshots
+
+        # A new learner publishes again the model that it found.
+        versions: dict[str, Snapshot] = {}
+        for snapshot in snapshots(self._config):
+            versions.pop(snapshot.version, None)
+            versions[snapshot.version] = snapshot
+        if not versions:
+            raise TermsieveError("the model topic holds no model yet")
+        return list(versions.values())
+
+    def find(self, name: str) -> Snapshot:
+        if not self._config.kafka or not name.isalnum() or Path(name).is_file():
+            self.files.append(Path(name))
+            return storage.load(name)
+        named = {"latest": self.published[-1:], "previous": self.published[-2:-1]}
+        matches = named.get(name, [s for s in self.published if s.version.startswith(name)])
+        if len(matches) != 1:
+            versions = ", ".join(snapshot.version for snapshot in self.published)
+            fault = "more than one version" if matches else "no file and no version"
+            raise TermsieveError(f"{name} names {fault}; the model topic holds {versions}")
+        return matches[0]
+
+
+def _listing(snapshots: Sequence[Snapshot]) -> Iterator[str]:
+    rows: list[Sequence[str]] = [
+        ("version", "stream time", "documents", "classes", "kept", "stopped", "")
+    ]
+    names = ["latest", "previous", *[""] * len(snapshots)]
+    for snapshot, name in zip(reversed(snapshots), names, strict=False):
+        origin = snapshot.origin
+        counts = (f"{n:,}" for n in (origin.documents, len(origin.classes), *_sizes(snapshot)))
+        rows.append((snapshot.version, _time(origin.event_time), *counts, name))
+    return _table(rows, "<<>>>><")
+
+
+def _summary(snapshot: Snapshot, limit: int) -> Iterator[str]:
+    origin, (kept, stopped) = snapshot.origin, _sizes(snapshot)
+    phrases = ", with phrases" if snapshot.tokenizer.phrases else ""
+    classes = counted(len(origin.classes), "class", "es")
+    stops = explain.commonest(snapshot, np.flatnonzero(snapshot.weights == 0), limit)
+    facts = [
+        ("version", snapshot.version),
+        ("methods", f"stoplist {origin.stoplist}, weights {origin.weights}{phrases}"),
+        ("window", f"{counted(origin.documents, 'document')}, {classes}"),
+        ("stream time", _time(origin.event_time)),
+        ("offsets", _list([f"{s} [{a}, {b})" for s, (a, b) in snapshot.bounds.items()], limit)),
+        ("terms", f"{kept:,} kept, {stopped:,} stopped; others weigh {snapshot.rule.unknown:.3g}"),
+        ("stopped", _list(stops, limit, stopped)),
+    ]
+    yield from _table([fact for fact in facts if fact[1]], "<<")
+    if categories := explain.categories(snapshot, limit, _TERMS_A_CLASS):
+        rows = [(c.name, f"{c.documents:,}", ", ".join(c.terms)) for c in categories]
+        yield ""
+        yield from _table([("class", "documents", "top terms"), *rows], "<><")
+    if len(origin.classes) > limit:
+        yield f"and {len(origin.classes) - limit:,} more; raise --limit to see them"
+
+
+def _explanation(snapshot: Snapshot, config: Config, text: str) -> Iterator[str]:
+    snapshot = explain.as_applied(snapshot, config.stoplist)
+    rows = [
+        (v.term, "kept", f"{v.weight:.3g}", f"{v.value:g}", f"{v.documents:,}", v.why)
+        if v.kept
+        else (v.term, "trimmed" if v.weight else "stopped", "", "", f"{v.documents:,}", v.why)
+        for v in explain.explain(snapshot, config.stoplist, text)
+    ]
+    yield f"model {snapshot.version}"
+    if rows:
+        yield from _table([("term", "", "weight", "emitted", "documents", "why"), *rows], "<<>>><")
+    else:
+        yield "the tokenizer finds no term in that text"
+
+
+def _difference(new: Snapshot, old: Snapshot, limit: int) -> Iterator[str]:
+    old_rows = old.find(new.terms.tolist())
+    added, gone = np.flatnonzero(old_rows < 0), np.flatnonzero(new.find(old.terms.tolist()) < 0)
+    before, after = abs(old.table.weights[old_rows + 1]), new.weights
+    both = np.flatnonzero((old_rows >= 0) & (before > 0) & (after > 0) & (before != after))
+    # The moves that most documents will feel.
+    effect = abs(after[both] - before[both]) * new.rows["documents"][both]
+    moved = both[np.argsort(-effect, kind="stable")[:limit]]
+    moves = zip(new.terms.take(moved).tolist(), before[moved], after[moved], strict=True)
+    joined = [name for name in new.origin.classes if name not in old.origin.classes]
+    left = [name for name in old.origin.classes if name not in new.origin.classes]
+    groups = [
+        *explain.changes(new, old, limit),
+        ("reweighted", len(both), [f"{term} {was:.3g} → {now:.3g}" for term, was, now in moves]),
+        ("new terms", len(added), explain.commonest(new, added, limit)),
+        ("gone terms", len(gone), explain.commonest(old, gone, limit)),
+        ("new classes", len(joined), joined),
+        ("gone classes", len(left), left),
+    ]
+    yield f"from {old.version} to {new.version}"
+    yield from _table([(kind, f"{n:,}", _list(some, limit, n)) for kind, n, some in groups], "<><")
+
+
+def _sizes(snapshot: Snapshot) -> tuple[int, int]:
+    kept = int(np.count_nonzero(snapshot.weights))
+    return kept, len(snapshot.weights) - kept
+
+
+def _time(seconds: float | None) -> str:
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M:%S}Z" if seconds else ""
+
+
+def _list(items: Sequence[str], limit: int, total: int = 0) -> str:
+    return ", ".join(items[:limit]) + (", …" if max(total, len(items)) > limit else "")
+
+
+def _table(rows: Sequence[Sequence[str]], alignments: str) -> Iterator[str]:
+    """One line a row, however long, so that `grep` finds a whole one."""
+    rows = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = []
+        for cell, width, alignment in zip(row, widths, alignments, strict=True):
+            gap = " " * (width - cell_len(cell))
+            cells.append(gap + cell if alignment == ">" else cell + gap)
+        yield "  ".join(cells).rstrip()

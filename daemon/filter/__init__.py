@@ -1,0 +1,1 @@
+"""The filter, and its loops on files and on Kafka."""

@@ -1,0 +1,91 @@
+"""The filter: records in, records out, by the one snapshot that it holds."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from termsieve.connectors.formats.codec import Codec, Documents
+from termsieve.connectors.formats.rejection import Rejection
+from termsieve.daemon.config import Config
+from termsieve.daemon.process import metrics
+from termsieve.errors import ConfigError
+from termsieve.models.snapshot import kernel
+from termsieve.models.snapshot.snapshot import WARMING, Snapshot
+
+PATIENCE = 100  # Rejections after which a first run that has accepted nothing stops.
+
+
+class Filter:
+    def __init__(self, config: Config) -> None:
+        self.codec = Codec(config.fields, config.emit)
+        self._learnt: Snapshot | None = None
+        self._warm = self._accepted = False
+        self._refusals: Counter[Rejection] = Counter()
+        self.configure(config)
+
+    def configure(self, config: Config) -> None:
+        """Take the lists of terms to keep and to stop, which hold whatever the model."""
+        self._config = config
+        self._warming = self._overridden(Snapshot.warming(config.tokenizer))
+        self._model = self._overridden(self._learnt) if self._learnt else self._warming
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self._model if self._warm else self._warming
+
+    def use(self, snapshot: Snapshot | None, made: float | None = None) -> None:
+        """Apply this snapshot, with its own tokenizer, from now on; None passes all terms."""
+        self._warm = snapshot is not None
+        if snapshot is not None and snapshot is not self._learnt:
+            self._learnt, self._model = snapshot, self._overridden(snapshot)
+            metrics.show_model(self._model, made)
+
+    def process(self, values: Sequence[bytes]) -> list[bytes | Rejection]:
+        """For each record, its output or why it has none."""
+        documents = self.decode(values)
+        results: list[bytes | Rejection] = [*self.apply(documents.accepted())]
+        for row, rejection in documents.rejections.items():
+            results.insert(row, rejection)
+        return results
+
+    def decode(self, values: Sequence[bytes]) -> Documents:
+        metrics.BYTES_IN.inc(sum(map(len, values)))
+        return self.codec.decode(values)
+
+    def apply(self, documents: Documents) -> list[bytes]:
+        snapshot = self.snapshot
+        results, tally = kernel.apply(snapshot.table, documents.texts, self._config.emit)
+        outputs = self.codec.encode(documents, results, snapshot.version)
+        metrics.TERMS_IN.inc(tally.terms)
+        metrics.TERMS_REMOVED.inc(tally.terms - tally.kept)
+        metrics.TERMS_UNKNOWN.inc(tally.unknown)
+        metrics.RECORDS_EMPTY.inc(tally.empty_documents)
+        metrics.RECORDS_WARMING.inc(len(outputs) * (snapshot.version == WARMING))
+        metrics.BYTES_OUT.inc(sum(map(len, outputs)))
+        return outputs
+
+    def account(self, emitted: int, rejections: Collection[Rejection]) -> None:
+        """Count records whose output or dead letter has been written."""
+        metrics.RECORDS_IN.inc(emitted + len(rejections))
+        metrics.RECORDS_OUT.inc(emitted)
+        for reason, count in Counter(rejection.reason for rejection in rejections).items():
+            metrics.RECORDS_REJECTED.labels(reason).inc(count)
+
+    def check_first_run(
+        self, accepted: int, rejections: Collection[Rejection], patience: int = PATIENCE
+    ) -> None:
+        """Stop a run that has only ever rejected: a setting is likelier at fault than the data."""
+        self._accepted |= accepted > 0
+        if self._accepted:
+            return
+        self._refusals.update(rejections)
+        if (count := self._refusals.total()) >= patience:
+            (likely, _), *_ = self._refusals.most_common(1)
+            setting = "kafka.value" if self._config.kafka else "files.format"
+            hint = f"; check {setting}" if likely.detail.startswith("not a JSON") else ""
+            raise ConfigError(
+                f"all of the first {count} records were rejected: {likely.detail}{hint}"
+            )
+
+    def _overridden(self, snapshot: Snapshot) -> Snapshot:
+        stoplist = self._config.stoplist
+        return snapshot.overridden(stoplist.always_keep, stoplist.always_stop)

@@ -1,0 +1,49 @@
+"""What is worth a warning when a run on files has ended, though nothing failed."""
+
+from collections.abc import Iterator
+
+from termsieve.connectors.formats.codec import Documents
+from termsieve.daemon.config import Config
+
+
+class Review:
+    def __init__(self, config: Config) -> None:
+        self.emitted = self.rejected = self.warming = 0
+        self.forgotten = 0  # Classes that a saved model lacks.
+        self._config = config
+        self._span: tuple[float, float] | None = None  # The first time met, and the last.
+
+    def add(self, accepted: Documents, rejected: int) -> None:
+        self.emitted += len(accepted.texts)
+        self.rejected += rejected
+        if times := [time for time in accepted.times or () if time is not None]:
+            self._span = (self._span or times)[0], times[-1]
+
+    def warnings(self, obstacle: str | None) -> Iterator[str]:
+        """`obstacle` is why the learner's last refresh gave no model."""
+        if self.warming == self.emitted > 0:
+            yield f"every record passed unfiltered: {obstacle or 'too few to learn from'}"
+        elif self.warming > max(self.emitted // 4, 100):
+            yield (
+                f"{self.warming:,} records passed unfiltered before two classes had come; if the "
+                "input is sorted by label, shuffle it"
+            )
+        if self.forgotten:
+            yield (
+                f"the saved model lacks {self.forgotten} of the classes that were read, as they "
+                "had left the window; shuffle the input, or widen the window"
+            )
+        if self._config.fields.time and self.emitted:
+            yield from self._on_times()
+
+    def _on_times(self) -> Iterator[str]:
+        age = self._config.window.age
+        if not self._span:
+            yield f"no record has a time in `{self._config.fields.time}`; check fields.time"
+        elif age and self._span[1] < self._span[0] - age:
+            yield "the times run backwards, so window.age expired nothing; put the oldest first"
+        elif age and all(25_000 < time < 60_000 for time in self._span):
+            yield (
+                "fields.time was read as seconds since 1970; if it holds a spreadsheet's day "
+                "numbers, format that column as dates"
+            )

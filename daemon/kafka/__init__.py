@@ -1,1 +1,0 @@
-"""The filter and learner loops on Kafka."""

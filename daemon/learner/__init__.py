@@ -1,0 +1,1 @@
+"""The learner in the daemon: election, reading, recovery and publishing."""

@@ -1,0 +1,123 @@
+"""The learner as the daemon runs it: following reloads, and reporting what it does."""
+
+import logging
+import time
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from termsieve.daemon.config import Config
+from termsieve.daemon.process import metrics
+from termsieve.daemon.process.runtime import Runtime, WindowReport
+from termsieve.models.learner import REASONS, Learner, Times
+from termsieve.models.snapshot.snapshot import Snapshot
+from termsieve.models.window.evidence import MAX_CLASSES
+from termsieve.models.window.retention import UNLABELLED
+from termsieve.models.window.window import Positions
+
+log = logging.getLogger(__name__)
+
+
+class WatchedLearner(Learner):
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime, self._config = runtime, runtime.config
+        super().__init__(_for_learning(self._config))
+        self.classes_met: set[str] = set()  # On files, those that any model has had.
+        # A run on files refreshes many times a second, and reports its outcome at the end.
+        self._level = logging.INFO if self._config.kafka else logging.DEBUG
+        for reason in REASONS:
+            metrics.REFRESH_FAILURES.labels(reason)
+        self._show_churn(0, 0)
+
+    @property
+    def reconfigured(self) -> bool:
+        """Whether a reload has changed what a refresh would give."""
+        new, old = self._runtime.config, self._config
+        return (new.stoplist, new.weights) != (old.stoplist, old.weights) and len(self.window) > 0
+
+    @property
+    def due(self) -> bool:
+        return super().due or self.reconfigured
+
+    def learn(
+        self,
+        texts: Sequence[str],
+        labels: Sequence[object],
+        times: Times = None,
+        positions: Positions | None = None,
+    ) -> None:
+        alarms, untimely = self.drift.alarms, self.window.untimely
+        super().learn(texts, labels, times, positions)
+        self._show_fill()
+        metrics.RECORDS_UNTIMELY.inc(self.window.untimely - untimely)
+        metrics.DRIFT_READING.set(self.drift.reading)
+        if self.drift.alarms > alarms:
+            metrics.DRIFT_ALARMS.inc(self.drift.alarms - alarms)
+            log.log(self._level, "the vocabulary has drifted; refreshing early")
+
+    def slide(self) -> None:
+        self._follow_reload()
+        super().slide()
+        self._show_fill()
+
+    def refresh(self, retrain: bool = False) -> Snapshot | None:
+        earlier, began = self.snapshot, time.monotonic()
+        self._follow_reload()
+        with self._runtime.busy():
+            snapshot = super().refresh(retrain)
+        metrics.REFRESH_SECONDS.observe(seconds := time.monotonic() - began)
+        self._show_window()
+        if not snapshot:
+            metrics.REFRESH_FAILURES.labels(self.reason).inc()
+            log.log(self._level, "no new model: %s", self.obstacle)
+            return None
+        stopped, restored = map(len, snapshot.churn(earlier)) if earlier else (0, 0)
+        self._show_churn(stopped, restored)
+        if log.isEnabledFor(self._level):
+            fields = {"version": snapshot.version, "documents": len(self.window)}
+            fields |= {"stopped": stopped, "restored": restored, "seconds": round(seconds, 3)}
+            log.log(self._level, "new model", extra={"fields": fields})
+        if not self._config.kafka:  # There, a model counts once it is on the model topic.
+            self._runtime.latest = snapshot
+            if len(self.classes_met) < MAX_CLASSES:
+                self.classes_met.update(snapshot.origin.classes)
+        return snapshot
+
+    def close(self) -> None:
+        """A replica that has stopped learning has nothing to say about the window."""
+        self._runtime.window = None
+        metrics.show_classes({})
+        metrics.REFRESH_BLOCKED.clear()
+        for gauge in (metrics.WINDOW_DOCUMENTS, metrics.WINDOW_FILL, metrics.DRIFT_READING):
+            gauge.set(0)
+
+    def _follow_reload(self) -> None:
+        if (config := self._runtime.config) is not self._config:
+            self._config, self.settings = config, _for_learning(config)
+
+    def _show_fill(self) -> None:
+        # The window overshoots between two slides, but no model sees the excess.
+        capacity = self.settings.window.documents
+        metrics.WINDOW_DOCUMENTS.set(documents := min(len(self.window), capacity))
+        metrics.WINDOW_FILL.set(documents / capacity)
+
+    def _show_window(self) -> None:
+        labels, names = self.window.documents["label"], self.window.classes
+        sizes = np.bincount(labels[labels != UNLABELLED], minlength=len(names)).tolist()
+        classes = dict(zip(names, sizes, strict=True))
+        self._runtime.window = WindowReport(len(self.window), classes, self.obstacle)
+        metrics.show_classes(classes)
+        for reason in REASONS:
+            metrics.REFRESH_BLOCKED.labels(reason).set(reason == self.reason)
+
+    def _show_churn(self, stopped: int, restored: int) -> None:
+        metrics.CHURN.labels("stopped").inc(stopped)
+        metrics.CHURN.labels("restored").inc(restored)
+
+
+def _for_learning(config: Config) -> Config:
+    """On Kafka, the loop keeps `refresh.interval` by the clock, not by the documents' times."""
+    if not config.kafka:
+        return config
+    return replace(config, refresh=replace(config.refresh, interval=None))

@@ -1,0 +1,1 @@
+"""The process around the loops: signals, reloads, systemd, logs and metrics."""

@@ -1,0 +1,1 @@
+"""Stoplist methods and weightings."""

@@ -1,0 +1,61 @@
+"""The hyperplane stoplist: stop the words nearest the plane midway between class centroids."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from termsieve.models.jit import Array
+from termsieve.models.methods.registry import Ranking
+from termsieve.models.vectors.embeddings import Vectors
+from termsieve.models.vectors.skipgram import skipgram
+from termsieve.models.window.evidence import Evidence
+
+_BLOCK_CELLS = 2**22
+
+
+class Planes(NamedTuple):
+    """One plane for each class against the rest. With two classes, both are the paper's plane."""
+
+    centroids: Array
+    normals: Array  # Of length 1, pointing to the class.
+    intercepts: Array
+
+    def sides(self, vectors: Array) -> Array:
+        """Signed distances, vectors by classes."""
+        sides: Array = vectors @ self.normals.T + self.intercepts
+        return sides
+
+
+def planes(evidence: Evidence, vectors: Vectors) -> Planes:
+    """A centroid is the mean vector of the *distinct* words of a class, or of all the others."""
+    df = evidence.df
+    present = csr_array((np.ones(df.nnz, np.float32), df.indices, df.indptr), df.shape)
+    present = present[:, vectors.terms]
+    spread = present.sum(axis=0)
+    # A column of ones counts the words while the others sum them.
+    summed = np.c_[vectors.values, np.ones(len(vectors.terms), np.float32)]
+    own = present @ summed
+    rest = (spread > 0) @ summed - present @ (summed * (spread == 1)[:, None])
+    own, rest = (sums[:, :-1] / np.maximum(sums[:, -1:], 1) for sums in (own, rest))
+    normals = own - rest
+    normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-12)
+    return Planes(own, normals, -(normals * (own + rest) / 2).sum(axis=1))
+
+
+def ranking(evidence: Evidence) -> Ranking:
+    """Each term's largest distance. A phrase takes that of its farther word."""
+    vectors = evidence.embeddings.of(evidence, skipgram)
+    fitted = planes(evidence, vectors)
+    distances = np.zeros(len(evidence.terms.keys))
+    block = max(1, _BLOCK_CELLS // len(evidence.classes))
+    for start in range(0, len(vectors.terms), block):
+        part = slice(start, start + block)
+        distances[vectors.terms[part]] = abs(fitted.sides(vectors.values[part])).max(axis=1)
+
+    # The tokenizer puts each phrase between its two words.
+    tokens = evidence.tokens
+    places = np.flatnonzero(evidence.phrases[tokens[1:-1]]) + 1
+    farther = np.maximum(distances[tokens[places - 1]], distances[tokens[places + 1]])
+    distances[tokens[places]] = farther
+    return Ranking(distances)

@@ -1,0 +1,1 @@
+"""The learnt model, its stored form, and the kernel that applies it."""

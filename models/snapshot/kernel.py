@@ -1,0 +1,235 @@
+"""The hot path: tokenize a batch, look its terms up in a snapshot's table, and write the result."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, get_args
+
+import msgspec
+import numpy as np
+
+from termsieve.models.jit import Array, at, kernel, signed, step
+from termsieve.models.snapshot.render import SCALE, is_phrase, render_features, render_tokens
+from termsieve.models.text.characters import TABLE
+from termsieve.models.text.index import rows_of
+from termsieve.models.text.tokenizer import Tokens, packed, scan
+
+Form = Literal["features", "tokens", "text", "vw"]
+_FORMS = {form: number for number, form in enumerate(get_args(Form))}
+_FEATURES, _TOKENS, _TEXT, _VW = _FORMS.values()
+_LOGS = 1 + np.log(np.arange(1, 65))
+_decode_features = msgspec.json.Decoder(dict[str, float]).decode
+
+
+class Table(NamedTuple):
+    """A snapshot as the kernel reads it."""
+
+    slots: Array
+    weights: Array  # That of unknown terms, then one a term. 0 stops; a negative is never trimmed.
+    phrases: bool
+    sublinear: bool  # Count a repeated term as 1 + ln(count).
+    rescale: float  # Scale each document to this mean value, unless 0.
+    trim: float  # Drop each document's weakest terms, unless 0; see `_trim`.
+
+
+class Tally(NamedTuple):
+    """What became of a batch. Terms are counted each time that they occur."""
+
+    terms: int
+    kept: int
+    unknown: int
+    empty_documents: int
+
+
+class Weighed(NamedTuple):
+    """Document d has the terms `picks[offsets[d]:offsets[d+1]]` of `tokens`, with those values."""
+
+    tokens: Tokens
+    picks: Array
+    values: Array
+    offsets: Array
+
+
+def apply(table: Table, texts: Sequence[str], form: Form) -> tuple[list[bytes], Tally]:
+    """Each text as a JSON value (for `vw`, as the features of a line)."""
+    lines, tally = _apply(packed(texts), len(texts), TABLE, *table, _FORMS[form])
+    return lines.tobytes().split(b"\n")[:-1], Tally(*tally)
+
+
+def features(table: Table, texts: Sequence[str]) -> list[dict[str, float]]:
+    """Each text's features, as a consumer of the daemon reads them."""
+    lines, _ = _apply(packed(texts), len(texts), TABLE, *table, _FEATURES)
+    if len(texts) == 1:
+        return [_decode_features(lines.data)]
+    return list(map(_decode_features, lines.tobytes().splitlines()))
+
+
+def weigh(table: Table, tokens: Tokens) -> Weighed:
+    """The same features as arrays, for callers that build a matrix."""
+    picks, weights, offsets, _ = _sift(tokens, table.slots, table.weights, table.phrases)
+    picks, _ = _merge(tokens.keys, picks, weights, offsets, table.sublinear, table.trim)
+    return Weighed(tokens, picks, _scaled(weights, offsets, table.rescale) / SCALE, offsets)
+
+
+@kernel
+def _apply(
+    data: bytes,
+    count: int,
+    characters: Array,
+    slots: Array,
+    table: Array,
+    phrases: bool,
+    sublinear: bool,
+    rescale: float,
+    trim: float,
+    form: int,
+) -> tuple[Array, tuple[int, int, int, int]]:
+    # Flat arguments: numba takes longer to unbox a named tuple than to filter a short text.
+    tokens = scan(data, count, characters, phrases)
+    picks, weights, offsets, unknown = _sift(tokens, slots, table, phrases)
+    empty = 0
+    for document in range(count):
+        empty += offsets[document] == offsets[document + 1]
+    if form in (_TOKENS, _TEXT):
+        if trim:
+            ends = offsets.copy()
+            left, _ = _merge(tokens.keys, picks.copy(), weights, ends, sublinear, trim)
+            picks = _occurrences(tokens.keys, picks, offsets, left, ends)
+        lines, kept = render_tokens(tokens, picks, offsets, form == _TEXT), len(picks)
+    else:
+        picks, kept = _merge(tokens.keys, picks, weights, offsets, sublinear, trim)
+        values = _scaled(weights, offsets, rescale)
+        lines = render_features(tokens, picks, values, offsets, form == _VW)
+    return lines, (len(tokens.keys), kept, unknown, empty)
+
+
+@kernel
+def _sift(
+    tokens: Tokens, slots: Array, table: Array, phrases: bool
+) -> tuple[Array, Array, Array, int]:
+    """The occurrences that are not stopped, their weights, and the count of unknown terms."""
+    picks, weights = np.empty(len(tokens.keys), np.uint32), np.empty(len(tokens.keys), np.float32)
+    offsets = np.empty_like(tokens.offsets)
+    offsets[0] = kept = unknown = 0
+    rows = rows_of(slots, tokens.keys)
+    for document in range(1, len(offsets)):
+        for j in range(tokens.offsets[document - 1], tokens.offsets[document]):
+            row = at(rows[at(j)] + 1)
+            if phrases and not row and is_phrase(tokens.text, tokens.starts[j], tokens.ends[j]):
+                continue
+            unknown += row == 0
+            picks[at(kept)], weights[at(kept)] = j, table[row]
+            kept += table[row] != 0
+        offsets[document] = kept
+    return picks[:kept], weights[:kept], offsets, unknown
+
+
+@kernel
+def _merge(
+    keys: Array, picks: Array, weights: Array, offsets: Array, sublinear: bool, trim: float
+) -> tuple[Array, int]:
+    """Each document's distinct terms, and how many occurrences they stand for.
+
+    Works in place, and leaves the terms' values in `weights`.
+    """
+    longest = 0
+    for document in range(1, len(offsets)):
+        longest = max(longest, offsets[document] - offsets[document - 1])
+    size = 64
+    while size < 4 * longest:
+        size *= 2
+    seen, counts = np.zeros(size, np.uint32), np.empty(len(picks), np.uint32)
+
+    read = written = 0
+    for document in range(1, len(offsets)):
+        written = _count(keys, picks, weights, read, offsets[document], written, seen, counts)
+        read, offsets[document] = offsets[document], written
+    for j in range(written):
+        weights[at(j)] *= _damped(counts[at(j)]) if sublinear else counts[at(j)]
+    if trim:
+        written = _trim(picks, weights, counts, offsets, trim)
+    return picks[:written], signed(counts[:written].sum())
+
+
+@step
+def _trim(picks: Array, values: Array, counts: Array, offsets: Array, trim: float) -> int:
+    """Drop the terms below each document's floor, and lower the others by half of it.
+
+    The floor nears the root mean square as a document outgrows `trim` terms, so a short one loses
+    little and the strongest term always stays.
+    """
+    start = written = 0
+    for document in range(1, len(offsets)):
+        end, squares = offsets[document], 0.0
+        for j in range(start, end):
+            squares += values[at(j)] ** 2
+        floor = np.sqrt(squares / (end - start + trim))
+        for j in range(start, end):
+            value = values[at(j)] if values[at(j)] > 0 else max(-values[at(j)], floor)
+            picks[at(written)], counts[at(written)] = picks[at(j)], counts[at(j)]
+            values[at(written)] = value - floor / 2
+            written += value >= floor
+        start, offsets[document] = end, written
+    return written
+
+
+@kernel
+def _scaled(values: Array, offsets: Array, mean: float) -> Array:
+    """In units of 1/SCALE, and never 0."""
+    scaled = np.empty(offsets[-1], np.int64)
+    for document in range(1, len(offsets)):
+        start, end, total = offsets[document - 1], offsets[document], 0.0
+        for j in range(start, end):
+            total += values[at(j)]
+        scale = SCALE * mean * (end - start) / total if mean else SCALE
+        for j in range(start, end):
+            scaled[at(j)] = max(1, int(values[at(j)] * scale + 0.5))
+    return scaled
+
+
+@kernel
+def _occurrences(keys: Array, picks: Array, offsets: Array, left: Array, ends: Array) -> Array:
+    """Of each document's `picks`, those whose term is among its `left`. Works in place."""
+    read = written = 0
+    for document in range(1, len(offsets)):
+        terms = set(keys[left[ends[document - 1] : ends[document]]])
+        for pick in picks[read : offsets[document]]:
+            picks[written] = pick
+            written += keys[pick] in terms
+        read, offsets[document] = offsets[document], written
+    return picks[:written]
+
+
+@step
+def _count(
+    keys: Array,
+    picks: Array,
+    weights: Array,
+    start: int,
+    end: int,
+    first: int,
+    seen: Array,
+    counts: Array,
+) -> int:
+    """Move a document's distinct terms to `picks[first:]`, count them, and return where they end.
+
+    `seen` holds positions + 1, so those of earlier documents read as empty and need no clearing.
+    """
+    written, mask = first, at(len(seen) - 1)
+    for j in range(start, end):
+        key = keys[picks[at(j)]]
+        # The stride keeps keys that share a slot from sharing the rest of their path.
+        slot, stride = key >> at(20) & mask, key >> at(44) | at(1)
+        while seen[slot] > first and keys[picks[at(seen[slot] - 1)]] != key:
+            slot = slot + stride & mask
+        if seen[slot] > first:
+            counts[at(seen[slot] - 1)] += 1
+        else:
+            picks[at(written)], weights[at(written)] = picks[at(j)], weights[at(j)]
+            counts[at(written)] = 1
+            written += 1
+            seen[slot] = written
+    return written
+
+
+@step
+def _damped(count: int) -> float:
+    return float(_LOGS[at(count - 1)] if count <= len(_LOGS) else 1 + np.log(count))

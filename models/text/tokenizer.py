@@ -1,0 +1,216 @@
+"""Text in any script to terms, a batch at a time.
+
+A *unit* is a word, an emoji or currency sign, or one character (with its marks) of a script that
+is written without spaces. The first pass writes the units folded, one space apart, but with none
+inside an unspaced run. Every term is then a slice of that text: one unit, or two adjacent ones.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from termsieve.models.jit import Array, at, kernel, signed, step, words_of
+from termsieve.models.text import characters as ch
+from termsieve.models.text.index import key_of
+from termsieve.models.text.settings import TokenizerSettings
+
+# Snapshots record this. Raise it with any change that gives a text other terms.
+VERSION = 1
+MAX_TERM_BYTES = 255
+END = 0xFF  # Ends each document of a batch; UTF-8 never holds this byte.
+SPACE = 0x20
+_END = bytes([END])
+PLAIN = TokenizerSettings()
+
+
+class Tokens(NamedTuple):
+    """Term j is `text[starts[j]:ends[j]]`; document d has terms `offsets[d]` to `offsets[d+1]`."""
+
+    text: Array
+    starts: Array
+    ends: Array
+    keys: Array
+    offsets: Array
+
+    def term(self, j: int) -> str:
+        return self.text[self.starts[j] : self.ends[j]].tobytes().decode()
+
+    def part(self, rows: slice) -> "Tokens":
+        """Consecutive documents, without a copy of their terms."""
+        first, last, _ = rows.indices(len(self.offsets) - 1)
+        offsets = self.offsets[first : last + 1]
+        terms = slice(offsets[0], offsets[-1])
+        columns = self.starts[terms], self.ends[terms], self.keys[terms]
+        return Tokens(self.text, *columns, offsets - offsets[0])
+
+    def lists(self) -> list[list[str]]:
+        return [[self.term(j) for j in range(a, b)] for a, b in pairwise(self.offsets)]
+
+
+def tokenize(texts: Sequence[str], settings: TokenizerSettings = PLAIN) -> Tokens:
+    return scan(packed(texts), len(texts), ch.TABLE, settings.phrases)
+
+
+def packed(texts: Sequence[str]) -> bytes:
+    """A batch as `scan` takes it, with the few texts that it could not fold already folded."""
+    if all(map(str.isascii, texts)):
+        return chr(END).join([*texts, ""]).encode("latin-1")
+    parts = [text.encode("utf-8", "replace") for text in texts]
+    wide = [row for row, text in enumerate(texts) if not text.isascii()]
+    data = _END.join([parts[row] for row in wide]) + _END
+    for hard in _beyond_table(data, len(wide), ch.TABLE).tolist():
+        text = parts[wide[hard]].decode()
+        folded = ch.fold(text)
+        ch.meet({*text, *folded})
+        parts[wide[hard]] = folded.encode()
+    parts.append(b"")
+    return _END.join(parts)
+
+
+@kernel
+def _beyond_table(data: bytes, count: int, table: Array) -> Array:
+    """The documents with a character that is new, or that folds together with its neighbours."""
+    found = np.empty(count, np.int64)
+    i = size = 0
+    for document in range(count):
+        order, hard = 0, False
+        while data[at(i)] != END:
+            if data[at(i)] < 0x80:
+                order, i = 0, i + 1
+                continue
+            code, i = _decode(data, i)
+            entry = signed(table[at(code)])
+            if entry >> ch.KIND_SHIFT & 15 not in (ch.IGNORED, ch.JOINER):
+                previous, order = order, entry >> ch.ORDER_SHIFT & 255
+                hard |= (entry == 0) | (entry & ch.CONTEXTUAL != 0) | (0 < order < previous)
+        found[size] = document
+        size, i = size + hard, i + 1
+    return found[:size]
+
+
+@kernel
+def scan(data: bytes, count: int, table: Array, phrases: bool) -> Tokens:
+    """The terms of `count` packed documents."""
+    text = np.empty(3 * len(data) + 24, np.uint8)
+    words = words_of(text)
+    edges, offsets = np.empty(len(data) + 1, np.uint32), np.empty(count + 1, np.int64)
+    offsets[0] = read = written = units = 0
+    for document in range(count):
+        read, written, units = _write_units(data, read, table, text, words, written, edges, units)
+        offsets[document + 1] = units
+
+    room = 2 * units if phrases else units
+    starts, ends = np.empty(room, np.uint32), np.empty(room, np.uint32)
+    keys = np.empty(room, np.uint64)
+    terms = _slice_terms(text, edges, offsets, phrases, starts, ends)
+    for j in range(terms):
+        keys[j] = key_of(words, starts[j], ends[j])
+    return Tokens(text, starts[:terms], ends[:terms], keys[:terms], offsets)
+
+
+@step
+def _write_units(
+    data: bytes, i: int, table: Array, text: Array, words: Array, n: int, edges: Array, k: int
+) -> tuple[int, int, int]:
+    """Fold the document at `data[i]` to `text[n]`, with the ends of its units from `edges[k]`."""
+    unit, joining = ch.SEPARATOR, False
+    while True:
+        if ch.ASCII[data[at(i)]]:
+            if unit != ch.SEPARATOR and unit != ch.LETTER:
+                n, k = _end_unit(text, n, edges, k, True)
+            i, n, k, inside = _write_ascii(data, i, text, n, edges, k, unit == ch.LETTER)
+            unit, joining = ch.LETTER if inside else ch.SEPARATOR, False
+        if data[at(i)] == END:
+            if unit != ch.SEPARATOR:
+                n, k = _end_unit(text, n, edges, k, True)
+            return i + 1, n, k
+
+        code, i = _decode(data, i)
+        entry = signed(table[at(code)])
+        kind = entry >> ch.KIND_SHIFT & 15
+        if kind in (ch.IGNORED, ch.JOINER):
+            joining |= kind == ch.JOINER
+            continue
+        if kind == ch.MARK:
+            if unit == ch.SEPARATOR:
+                continue
+        elif kind == unit == ch.SYMBOL and joining:
+            words[at(n)] = 0x8D80E2  # The joiner stays inside an emoji sequence.
+            n += 3
+        elif kind == unit == ch.FLAG:
+            unit = ch.SYMBOL
+        elif not kind == unit == ch.LETTER:
+            if unit != ch.SEPARATOR:
+                n, k = _end_unit(text, n, edges, k, not kind == unit == ch.UNSPACED)
+            unit = kind
+        joining = False
+        words[at(n)] = entry
+        n += entry >> ch.LENGTH_SHIFT & 7
+
+
+@step
+def _write_ascii(
+    data: bytes, i: int, text: Array, n: int, edges: Array, k: int, in_word: bool
+) -> tuple[int, int, int, int]:
+    # No branch depends on where words end: mispredicting those would triple the cost.
+    inside = signed(in_word)
+    while True:
+        byte = ch.ASCII[data[at(i)]]
+        if not byte:
+            return i, n, k, inside
+        letter = signed(byte != SPACE)
+        text[at(n)] = byte
+        edges[at(k)] = n
+        k += inside & ~letter
+        n += inside | letter
+        inside = letter
+        i += 1
+
+
+@step
+def _end_unit(text: Array, n: int, edges: Array, k: int, spaced: bool) -> tuple[int, int]:
+    text[at(n)] = SPACE
+    edges[at(k)] = n
+    return n + spaced, k + 1
+
+
+@step
+def _decode(data: bytes, i: int) -> tuple[int, int]:
+    """The code point at i, and where the next begins. Python encoded it, so it is valid."""
+    lead = int(data[at(i)])
+    if lead < 0x80:
+        return lead, i + 1
+    second = data[at(i + 1)] & 63
+    if lead < 0xE0:
+        return (lead & 31) << 6 | second, i + 2
+    rest = second << 6 | data[at(i + 2)] & 63
+    if lead < 0xF0:
+        return (lead & 15) << 12 | rest, i + 3
+    return (lead & 7) << 18 | rest << 6 | data[at(i + 3)] & 63, i + 4
+
+
+@step
+def _slice_terms(
+    text: Array, edges: Array, offsets: Array, phrases: bool, starts: Array, ends: Array
+) -> int:
+    """Words alone and unspaced characters in pairs; with phrases, all units and all pairs.
+
+    `offsets` counts units on the way in and terms on the way out.
+    """
+    first = start = count = 0
+    for document in range(1, len(offsets)):
+        last, in_run = offsets[document], False
+        for unit in range(first, last):
+            end = signed(edges[at(unit)])
+            runs_on = text[at(end)] != SPACE
+            if phrases or not (runs_on or in_run):
+                starts[at(count)], ends[at(count)] = start, end
+                count += end - start <= MAX_TERM_BYTES
+            if runs_on or (phrases and unit + 1 < last):
+                starts[at(count)], ends[at(count)] = start, edges[at(unit + 1)]
+                count += edges[at(unit + 1)] - start <= MAX_TERM_BYTES
+            start, in_run = end + (not runs_on), runs_on
+        first, offsets[document] = last, count
+    return count

@@ -1,0 +1,1 @@
+"""Measuring what classifiers gain from a recipe, and choosing the next one."""

@@ -1,0 +1,1 @@
+"""The sliding window, and the counts that it gives."""

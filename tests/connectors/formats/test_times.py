@@ -1,0 +1,109 @@
+import email.utils
+import random
+import time
+from datetime import UTC, datetime, timedelta, timezone
+
+import pytest
+
+from termsieve.connectors.formats.times import parse_time
+
+DAY = datetime(2024, 3, 15, tzinfo=UTC).timestamp()
+MOMENT = DAY + 14.5 * 3600
+
+
+@pytest.fixture(autouse=True)
+def far_from_greenwich(monkeypatch):
+    monkeypatch.setenv("TZ", "XYZ-9")
+    time.tzset()
+    yield
+    monkeypatch.undo()
+    time.tzset()
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "2024-03-15T14:30:00Z",
+        " 2024-03-15 14:30 ",
+        "2024-03-15t14:30:00.000000000z",
+        "2024-03-15T20:00:00+05:30",
+        "2024-03-15 09:30:00 -0500",
+        "2024-03-15 14:30:00 UTC",
+        "20240315T143000Z",
+        "20240315143000",
+        "Fri, 15 Mar 2024 14:30:00 GMT",
+        "Fri, 15 Mar 2024 07:30:00 -0700 (PDT)",
+        "15 Mar 24 09:30 EST",
+        "Fri Mar 15 14:30:00 +0000 2024",
+        "Friday, March 15th, 2024 at 2:30 PM",
+        "15-MAR-2024 14:30:00.00",
+        "15/03/2024 14:30",
+        "3/15/2024 2:30:00 pm",
+        "15.03.2024, 15:30 GMT+1",
+        "2024/3/15 14:30",
+        "２０２４年３月１５日 14:30",
+        int(MOMENT),
+        MOMENT,
+        str(MOMENT),
+        int(MOMENT) * 10**3,
+        f"{MOMENT * 1000:.9E}",
+        int(MOMENT) * 10**6,
+        int(MOMENT) * 10**9,
+    ],
+)
+def test_spellings_of_one_moment(value):
+    assert parse_time(value, None) == MOMENT
+
+
+@pytest.mark.parametrize(
+    "value", ["2024-03-15", "20240315", 20240315, "15 March 2024", "3/15/2024 12:00 AM"]
+)
+def test_a_date_is_its_midnight(value):
+    assert parse_time(value, None) == DAY
+
+
+def test_seeded_moments_round_trip():
+    rng = random.Random(0)
+    for _ in range(500):
+        seconds = rng.randrange(10**8, 4 * 10**9)
+        moment = datetime.fromtimestamp(
+            seconds, timezone(timedelta(minutes=15 * rng.randint(-48, 56)))
+        )
+        for value in (moment.isoformat(), email.utils.format_datetime(moment), seconds * 1000):
+            assert parse_time(value, None) == seconds
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [
+        ("01/02/2024", "ambiguous"),
+        ("1-2-2024 10:00", "ambiguous"),
+        ("15/03/24", "ambiguous"),
+        ("2024-02-30", "calendar"),
+        ("2024-03-15 25:00", "calendar"),
+        ("15 Mar 2024 14:30 IST", "not ISO 8601"),
+        ("March 2024", "not ISO 8601"),
+        ("yesterday", "not ISO 8601"),
+        ("1e999", "too large"),
+        (10**400, "too large"),
+        (float("nan"), "too large"),
+    ],
+    ids=lambda value: str(value)[:24],
+)
+def test_a_refusal_names_the_cause_and_the_setting_but_not_the_value(value, cause):
+    with pytest.raises(ValueError, match=rf"{cause}.*fields\.time_format") as caught:
+        parse_time(value, None)
+    assert str(value) not in str(caught.value)
+
+
+@pytest.mark.parametrize("value", [True, [], "9" * 5000], ids=type)
+def test_other_values_are_refused(value):
+    with pytest.raises(ValueError, match=r"fields\.time"):
+        parse_time(value, None)
+
+
+def test_a_format_settles_an_ambiguous_date():
+    assert parse_time("01/02/2024", "%d/%m/%Y") == parse_time("2024-02-01", None)
+    assert parse_time("01/02/2024", "%m/%d/%Y") == parse_time("2024-01-02", None)
+    with pytest.raises(ValueError, match=r"does not fit fields\.time_format"):
+        parse_time("secret", "%d/%m/%Y")
