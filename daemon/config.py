@@ -1,7 +1,7 @@
 """The whole configuration: a YAML file, then `--set`, checked before anything starts."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -39,6 +39,9 @@ class Config(ModelSettings):
             raise ValueError("fields.text: it includes fields.label, which would leak the label")
         if self.window.age and not (self.kafka or self.fields.time):
             raise ValueError("window.age: files have no event time unless fields.time names it")
+
+
+CurrentConfig = Callable[[], Config]  # Gives the configuration as it was last reloaded.
 
 
 def load_config(path: Path | None = None, overrides: Sequence[str] = ()) -> Config:

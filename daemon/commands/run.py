@@ -9,8 +9,12 @@ from pathlib import Path
 from termsieve import storage
 from termsieve.connectors.files.reader import is_standard
 from termsieve.connectors.files.writer import refuse_overlap
-from termsieve.daemon.config import Config, load_config
-from termsieve.daemon.process.runtime import Role, Runtime
+from termsieve.daemon.config import Config, CurrentConfig, load_config
+from termsieve.daemon.filter.filter import Filter
+from termsieve.daemon.process.health import Health
+from termsieve.daemon.process.reload import Reloadable
+from termsieve.daemon.process.runtime import Runtime
+from termsieve.daemon.process.settings import Role
 from termsieve.daemon.process.supervision import supervised
 from termsieve.errors import ConfigError, InputError, SnapshotError, TermsieveError
 
@@ -34,13 +38,12 @@ def run(options: Options) -> None:
         pinned = storage.load(options.model) if options.model else None
     except SnapshotError as error:
         raise ConfigError(f"--model: {error}") from None
-    runtime = Runtime(partial(load_config, options.config, options.overrides), options.role, pinned)
-    _check(options, runtime.config)
-    with supervised(runtime):
-        if runtime.config.kafka:
-            _run_on_kafka(options, runtime)
-        else:
-            _run_on_files(options, runtime)
+    current = Reloadable(partial(load_config, options.config, options.overrides))
+    _check(options, config := current())
+    filter = Filter(config, pinned)
+    health = Runtime(current, options.role, filter)
+    with supervised(current, health, filter, options.role):
+        (_run_on_kafka if config.kafka else _run_on_files)(options, current, health, filter)
 
 
 def _check(options: Options, config: Config) -> None:
@@ -64,20 +67,20 @@ def _check(options: Options, config: Config) -> None:
     refuse_overlap(inputs, outputs)
 
 
-def _run_on_kafka(options: Options, runtime: Runtime) -> None:
+def _run_on_kafka(options: Options, current: CurrentConfig, health: Health, filter: Filter) -> None:
     from termsieve.daemon.process.service import serve
 
-    serve(runtime)
+    serve(health)
     if options.save_model:
-        if not runtime.latest:
+        if not filter.latest:
             raise TermsieveError("no model to save: none has been learnt yet")
-        storage.save(runtime.latest, options.save_model)
+        storage.save(filter.latest, options.save_model)
 
 
-def _run_on_files(options: Options, runtime: Runtime) -> None:
+def _run_on_files(options: Options, current: CurrentConfig, health: Health, filter: Filter) -> None:
     from termsieve.daemon.filter.file_loop import FileLoop
 
-    loop = FileLoop(runtime)
+    loop = FileLoop(current, health, filter)
     loop.run(options.source, options.output, options.dead_letters, options.save_model)
     learner, rejected = loop.learner, loop.review.rejected
     if learner and not learner.snapshot:

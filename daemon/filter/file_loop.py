@@ -10,10 +10,12 @@ from termsieve.connectors.files.dead_letters import dead_letter
 from termsieve.connectors.files.reader import Chunk, Reader
 from termsieve.connectors.files.writer import writing
 from termsieve.connectors.formats.codec import Documents
+from termsieve.daemon.config import CurrentConfig
+from termsieve.daemon.filter.filter import Filter
 from termsieve.daemon.filter.review import Review
 from termsieve.daemon.process import metrics
+from termsieve.daemon.process.health import Health
 from termsieve.daemon.process.progress_bar import progress
-from termsieve.daemon.process.runtime import Runtime
 from termsieve.errors import InputError, TermsieveError
 from termsieve.models.snapshot.snapshot import Snapshot
 
@@ -24,14 +26,14 @@ FEW = 10  # So many rejections and nothing else, in a whole input, point to a se
 
 
 class FileLoop:
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime, self._filter = runtime, runtime.filter
+    def __init__(self, current: CurrentConfig, health: Health, filter: Filter) -> None:
+        self._config, self._health, self._filter = current(), health, filter
         self.learner: WatchedLearner | None = None
-        self.review = Review(runtime.config)
-        if not runtime.pinned:
+        self.review = Review(self._config)
+        if not filter.pinned:
             from termsieve.daemon.learner import watched
 
-            self.learner = watched.WatchedLearner(runtime)
+            self.learner = watched.WatchedLearner(current, health)
 
     def run(
         self,
@@ -41,23 +43,23 @@ class FileLoop:
         model: Path | None,
     ) -> None:
         """Outputs replace earlier ones only if all goes well, saving the `model` included."""
-        runtime, config, review = self._runtime, self._runtime.config, self.review
+        health, config, review = self._health, self._config, self.review
         with ExitStack() as stack:
-            reader = Reader(source, config.fields, config.files, runtime.stopping.is_set)
+            reader = Reader(source, config.fields, config.files, health.stopping.is_set)
             stack.enter_context(reader)
             dead = stack.enter_context(writing(dead_letters)) if dead_letters else None
             out = stack.enter_context(writing(output))
             watched = not out.isatty() and not (source is None and sys.stdin.isatty())
             advance = stack.enter_context(progress(reader.name, reader.size, watched))
-            runtime.ready = True
+            health.ready = True
             for chunk in reader:
-                runtime.beat()
+                health.beat()
                 if chunk.values:
                     with metrics.LATENCY.time():
                         self._step(reader.name, chunk, out, dead)
                     advance(reader.consumed, f"{review.emitted:,} records")
             # A pipe may never end, so a signal is its normal finish. A file was cut short.
-            if runtime.stopping.is_set() and reader.size is not None:
+            if health.stopping.is_set() and reader.size is not None:
                 raise TermsieveError(f"stopped before the end of {reader.name}")
             if review.rejected and not review.emitted and not dead:
                 raise InputError(f"every record of {reader.name} was rejected")
@@ -70,7 +72,7 @@ class FileLoop:
     def _last_snapshot(self) -> Snapshot:
         if self.learner:
             self.learner.refresh(retrain=True)
-        if snapshot := self.learner.snapshot if self.learner else self._runtime.pinned:
+        if snapshot := self.learner.snapshot if self.learner else self._filter.pinned:
             return snapshot
         raise TermsieveError(f"no model to save: {self.learner and self.learner.obstacle}")
 

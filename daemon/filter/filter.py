@@ -1,5 +1,6 @@
 """The filter: records in, records out, by the one snapshot that it holds."""
 
+import threading
 from collections import Counter
 from collections.abc import Collection, Sequence
 
@@ -15,29 +16,45 @@ PATIENCE = 100  # Rejections after which a first run that has accepted nothing s
 
 
 class Filter:
-    def __init__(self, config: Config) -> None:
+    """One thread filters. Any thread may call `configure` and `use`, and read the models."""
+
+    def __init__(self, config: Config, pinned: Snapshot | None = None) -> None:
         self.codec = Codec(config.fields, config.emit)
-        self._learnt: Snapshot | None = None
+        self.pinned = pinned  # From `--model`: applied to every record, and nothing is learnt.
+        self.latest: Snapshot | None = None  # The newest model, as it was learnt.
+        self.model: Snapshot | None = None  # The same, with the keep and stop lists applied.
+        self.previous: Snapshot | None = None  # The model before that one.
         self._warm = self._accepted = False
         self._refusals: Counter[Rejection] = Counter()
+        self._changing = threading.Lock()
         self.configure(config)
-
-    def configure(self, config: Config) -> None:
-        """Take the lists of terms to keep and to stop, which hold whatever the model."""
-        self._config = config
-        self._warming = self._overridden(Snapshot.warming(config.tokenizer))
-        self._model = self._overridden(self._learnt) if self._learnt else self._warming
+        self.use(pinned)
 
     @property
     def snapshot(self) -> Snapshot:
-        return self._model if self._warm else self._warming
+        """What the next batch is filtered with."""
+        return self.model if self._warm and self.model else self._warming
+
+    def configure(self, config: Config) -> None:
+        """Take the lists of terms to keep and to stop, which hold whatever the model."""
+        with self._changing:
+            self._config = config
+            self._warming = self._overridden(Snapshot.warming(config.tokenizer))
+            if self.latest:
+                self.model = self._overridden(self.latest)
+                metrics.show_model(self.model)
 
     def use(self, snapshot: Snapshot | None, made: float | None = None) -> None:
         """Apply this snapshot, with its own tokenizer, from now on; None passes all terms."""
+        if snapshot is not None and snapshot is not self.latest:
+            with self._changing:
+                model = self._overridden(snapshot)
+                if self.model and self.model.version != model.version:
+                    self.previous = self.model
+                self.latest, self.model = snapshot, model
+                metrics.show_model(model)
+                metrics.show_model_time(made)
         self._warm = snapshot is not None
-        if snapshot is not None and snapshot is not self._learnt:
-            self._learnt, self._model = snapshot, self._overridden(snapshot)
-            metrics.show_model(self._model, made)
 
     def process(self, values: Sequence[bytes]) -> list[bytes | Rejection]:
         """For each record, its output or why it has none."""

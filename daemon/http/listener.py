@@ -1,16 +1,17 @@
-"""A small HTTP listener, which both the probes and the status page are served from."""
+"""Serves a WSGI application from a thread: the probes, or the status page."""
 
 import errno
+import io
 import logging
 import socket
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from email.message import Message
 from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler
-from socketserver import ThreadingTCPServer
-from typing import Any, NamedTuple
+from socketserver import ThreadingMixIn
+from typing import Any
+from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from termsieve.daemon.process.settings import Address
 from termsieve.errors import ConfigError, TermsieveError
@@ -20,30 +21,20 @@ log = logging.getLogger(__name__)
 MAX_BODY_BYTES = 64 * 1024
 
 
-class Request(NamedTuple):
-    method: str  # GET or POST. A HEAD is answered as a GET, less the body.
-    path: str
-    headers: Message
-    body: bytes
-
-
-class Response(NamedTuple):
-    body: bytes
-    status: HTTPStatus = HTTPStatus.OK
-    type: str = "text/plain; charset=utf-8"
-    headers: Mapping[str, str] = {}
-
-
-Application = Callable[[Request], Response]
-
-
-def refusal(status: HTTPStatus, why: str = "") -> Response:
-    return Response(f"{why or status.phrase.lower()}\n".encode(), status)
+def reply(
+    start: StartResponse,
+    status: HTTPStatus,
+    text: str | None = None,
+    kind: str = "text/plain",
+    headers: Iterable[tuple[str, str]] = (),
+) -> list[bytes]:
+    start(f"{status} {status.phrase}", [("Content-Type", f"{kind}; charset=utf-8"), *headers])
+    return [(f"{status.phrase.lower()}\n" if text is None else text).encode()]
 
 
 @contextmanager
 def listening(
-    application: Application, key: str, configured: str | None, default: str
+    application: WSGIApplication, key: str, configured: str | None, default: str
 ) -> Iterator[Address]:
     """Serve for the length of the block. Only a port that nobody chose may give way."""
     address = Address.parse(configured or default, key)
@@ -64,50 +55,47 @@ def listening(
             server.shutdown()
 
 
-class _Server(ThreadingTCPServer):
-    allow_reuse_address = daemon_threads = True
-    request_queue_size = 64
+class _Server(ThreadingMixIn, WSGIServer):
+    daemon_threads = True
 
-    def __init__(self, address: Address, application: Application) -> None:
-        self.address_family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
-        super().__init__(address, _Handler)
-        self.address = Address(address.host, self.server_address[1])
-        self.application = application
+    def __init__(self, address: Address, application: WSGIApplication) -> None:
+        # `[::]` means every interface: IPv4 too, and IPv4 alone on a host that lacks IPv6.
+        both = address.host == "::" and socket.has_dualstack_ipv6()
+        host = "0.0.0.0" if address.host == "::" and not both else address.host
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        bound = socket.create_server((host, address.port), family=family, dualstack_ipv6=both)
+        super().__init__(address, _Handler, bind_and_activate=False)
+        self.socket.close()
+        self.socket, self.address = bound, Address(host, bound.getsockname()[1])
+        self.server_name, self.server_port = self.address
+        self.setup_environ()
+        self._application = application
+        self.set_app(self._answer)
+
+    def _answer(self, request: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
+        length = request["CONTENT_LENGTH"] = request["CONTENT_LENGTH"] or "0"
+        if not length.isdecimal() or int(length) > MAX_BODY_BYTES:
+            limit = f"the limit is {MAX_BODY_BYTES // 1024} KiB\n"
+            return reply(start, HTTPStatus.REQUEST_ENTITY_TOO_LARGE, limit)
+        if head := request["REQUEST_METHOD"] == "HEAD":
+            request["REQUEST_METHOD"] = "GET"
+        try:
+            body = self._application(request, start)
+        except Exception:  # wsgiref would print the error's words, which may quote a request.
+            log.exception("a request failed")
+            return reply(start, HTTPStatus.INTERNAL_SERVER_ERROR)
+        return [] if head else body
 
     def handle_error(self, *_: Any) -> None:
         log.debug("a connection failed", exc_info=True)
 
 
-class _Handler(BaseHTTPRequestHandler):
-    server: _Server
+class _Handler(WSGIRequestHandler):
     timeout = 10
 
-    def _answer(self) -> None:
-        response = self._response()
-        self.send_response_only(response.status)
-        self.send_header("Content-Type", response.type)
-        self.send_header("Content-Length", str(len(response.body)))
-        for name, value in response.headers.items():
-            self.send_header(name, value)
-        self.end_headers()
-        if self.command != "HEAD":
-            self.wfile.write(response.body)
-
-    do_GET = do_HEAD = do_POST = _answer
-
-    def _response(self) -> Response:
-        length = self.headers.get("Content-Length", "0")
-        if not length.isdecimal() or int(length) > MAX_BODY_BYTES:
-            limit = f"the limit is {MAX_BODY_BYTES // 1024} KiB"
-            return refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, limit)
-        method = "GET" if self.command == "HEAD" else self.command
-        body = self.rfile.read(int(length))
-        request = Request(method, self.path.partition("?")[0], self.headers, body)
-        try:
-            return self.server.application(request)
-        except Exception:
-            log.exception("a request failed")
-            return refusal(HTTPStatus.INTERNAL_SERVER_ERROR)
+    def get_stderr(self) -> io.StringIO:
+        """Discards wsgiref's tracebacks about clients that went away."""
+        return io.StringIO()
 
     def log_message(self, *_: Any) -> None:
         """A request line may hold anything."""

@@ -1,23 +1,29 @@
 """`/metrics`, `/healthz` and `/readyz`. They show no vocabulary, so they may listen widely."""
 
+from collections.abc import Iterable
 from http import HTTPStatus
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from prometheus_client import generate_latest
+from prometheus_client import make_wsgi_app
 
-from termsieve.daemon.http.listener import Request, Response, refusal
-from termsieve.daemon.process.runtime import Runtime
-
-
-def answer(runtime: Runtime, request: Request) -> Response:
-    match request.method, request.path:
-        case "GET", "/metrics":
-            return Response(generate_latest(), type="text/plain; version=0.0.4; charset=utf-8")
-        case "GET", "/healthz":
-            return _verdict(runtime.alive, "stalled")
-        case "GET", "/readyz":
-            return _verdict(runtime.state == "ready", runtime.state)
-    return refusal(HTTPStatus.NOT_FOUND)
+from termsieve.daemon.http.listener import reply
+from termsieve.daemon.process.health import Health
 
 
-def _verdict(good: bool, otherwise: str) -> Response:
-    return Response(b"ok\n") if good else refusal(HTTPStatus.SERVICE_UNAVAILABLE, otherwise)
+def probes(health: Health) -> WSGIApplication:
+    metrics: WSGIApplication = make_wsgi_app()
+
+    def answer(request: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
+        state = health.state
+        match request["REQUEST_METHOD"], request["PATH_INFO"]:
+            case "GET", "/metrics":
+                return metrics(request, start)
+            case "GET", "/healthz" if health.alive:
+                return reply(start, HTTPStatus.OK)
+            case "GET", "/readyz" if state == "ready":
+                return reply(start, HTTPStatus.OK)
+            case "GET", "/healthz" | "/readyz":
+                return reply(start, HTTPStatus.SERVICE_UNAVAILABLE, f"{state}\n")
+        return reply(start, HTTPStatus.NOT_FOUND)
+
+    return answer

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from termsieve.daemon.config import Config
+from termsieve.daemon.config import Config, CurrentConfig
 from termsieve.daemon.process import metrics
-from termsieve.daemon.process.runtime import Runtime, WindowReport
+from termsieve.daemon.process.health import Health
 from termsieve.models.learner import REASONS, Learner, Times
 from termsieve.models.snapshot.snapshot import Snapshot
 from termsieve.models.window.evidence import MAX_CLASSES
@@ -20,8 +20,10 @@ log = logging.getLogger(__name__)
 
 
 class WatchedLearner(Learner):
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime, self._config = runtime, runtime.config
+    def __init__(self, current: CurrentConfig, health: Health | None = None) -> None:
+        if health is None:
+            current, health = current.current, current
+        self._current, self._health, self._config = current, health, current()
         super().__init__(_for_learning(self._config))
         self.classes_met: set[str] = set()  # On files, those that any model has had.
         # A run on files refreshes many times a second, and reports its outcome at the end.
@@ -33,7 +35,7 @@ class WatchedLearner(Learner):
     @property
     def reconfigured(self) -> bool:
         """Whether a reload has changed what a refresh would give."""
-        new, old = self._runtime.config, self._config
+        new, old = self._current(), self._config
         return (new.stoplist, new.weights) != (old.stoplist, old.weights) and len(self.window) > 0
 
     @property
@@ -64,7 +66,7 @@ class WatchedLearner(Learner):
     def refresh(self, retrain: bool = False) -> Snapshot | None:
         earlier, began = self.snapshot, time.monotonic()
         self._follow_reload()
-        with self._runtime.busy():
+        with self._health.busy():
             snapshot = super().refresh(retrain)
         metrics.REFRESH_SECONDS.observe(seconds := time.monotonic() - began)
         self._show_window()
@@ -78,22 +80,19 @@ class WatchedLearner(Learner):
             fields = {"version": snapshot.version, "documents": len(self.window)}
             fields |= {"stopped": stopped, "restored": restored, "seconds": round(seconds, 3)}
             log.log(self._level, "new model", extra={"fields": fields})
-        if not self._config.kafka:  # There, a model counts once it is on the model topic.
-            self._runtime.latest = snapshot
-            if len(self.classes_met) < MAX_CLASSES:
-                self.classes_met.update(snapshot.origin.classes)
+        if not self._config.kafka and len(self.classes_met) < MAX_CLASSES:
+            self.classes_met.update(snapshot.origin.classes)
         return snapshot
 
     def close(self) -> None:
         """A replica that has stopped learning has nothing to say about the window."""
-        self._runtime.window = None
         metrics.show_classes({})
         metrics.REFRESH_BLOCKED.clear()
         for gauge in (metrics.WINDOW_DOCUMENTS, metrics.WINDOW_FILL, metrics.DRIFT_READING):
             gauge.set(0)
 
     def _follow_reload(self) -> None:
-        if (config := self._runtime.config) is not self._config:
+        if (config := self._current()) is not self._config:
             self._config, self.settings = config, _for_learning(config)
 
     def _show_fill(self) -> None:
@@ -106,7 +105,6 @@ class WatchedLearner(Learner):
         labels, names = self.window.documents["label"], self.window.classes
         sizes = np.bincount(labels[labels != UNLABELLED], minlength=len(names)).tolist()
         classes = dict(zip(names, sizes, strict=True))
-        self._runtime.window = WindowReport(len(self.window), classes, self.obstacle)
         metrics.show_classes(classes)
         for reason in REASONS:
             metrics.REFRESH_BLOCKED.labels(reason).set(reason == self.reason)

@@ -1,8 +1,8 @@
 """Every metric that is not Kafka's alone. The reference page is made from these declarations."""
 
+import collections
 import math
 import time
-from collections import Counter as Tally
 from collections.abc import Callable, Mapping
 from typing import get_args
 
@@ -93,20 +93,23 @@ def describe(role: str, pinned: bool, ready: Callable[[], bool]) -> None:
     READY.set_function(ready)
 
 
-def show_model(snapshot: Snapshot, made: float | None = None) -> None:
+def show_model_time(made: float | None) -> None:
     since = made or time.time()
-    MODEL_INFO.clear()
-    MODEL_INFO.labels(snapshot.version).set(1)
     MODEL_TIME.set(since)
     MODEL_AGE.set_function(lambda: max(time.time() - since, 0))
+
+
+def show_model(snapshot: Snapshot) -> None:
+    MODEL_INFO.clear()
+    MODEL_INFO.labels(snapshot.version).set(1)
     kept = int((snapshot.weights > 0).sum())
     MODEL_TERMS.labels("kept").set(kept)
     MODEL_TERMS.labels("stopped").set(len(snapshot.weights) - kept)
 
 
 def show_classes(sizes: Mapping[str, int]) -> None:
-    series = Tally[str]()
-    for name, size in Tally(sizes).most_common(MAX_CLASSES):
+    series = collections.Counter[str]()
+    for name, size in collections.Counter(sizes).most_common(MAX_CLASSES):
         series[name[:MAX_LABEL_LENGTH]] += size
     if rest := sum(sizes.values()) - series.total():
         series[OTHER_CLASSES] = rest

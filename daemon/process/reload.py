@@ -1,13 +1,13 @@
 """SIGHUP: read the configuration again, and take what can change under a running daemon."""
 
 import logging
+from collections.abc import Callable
 from typing import Any
 
 from msgspec.structs import replace
 
 from termsieve.daemon.config import Config
 from termsieve.daemon.process import logs, metrics
-from termsieve.daemon.process.runtime import Runtime
 from termsieve.errors import ConfigError
 from termsieve.schema import keys
 
@@ -17,27 +17,39 @@ log = logging.getLogger(__name__)
 LIVE = ("stoplist", "weights", "refresh", "skipgram", "log")
 
 
-def reload(runtime: Runtime) -> str:
-    """Returns what came of it, in a line. Keys are named; their values may be secret."""
-    try:
-        wanted = runtime.load()
-    except ConfigError as error:
-        metrics.RELOAD_OK.set(0)
-        log.error("reload refused, so the old configuration stays: %s", error)
-        return "reload refused; see the log"
-    config = replace(runtime.config, **{name: getattr(wanted, name) for name in LIVE})
-    applied, waiting = differences(runtime.config, config), differences(config, wanted)
-    if config.log != runtime.config.log:
-        logs.configure(config.log)
-    runtime.config = config
-    metrics.RELOAD_OK.set(1)
-    metrics.RESTART_NEEDED.set(bool(waiting))
-    outcome = f"reloaded: {', '.join(applied) or 'nothing'} changed"
-    log.info("%s", outcome)
-    if waiting:
-        log.warning("%s", note := f"a restart is needed for {', '.join(waiting)}")
-        outcome += f"; {note}"
-    return outcome
+class Reloadable:
+    """Call it for the current configuration. A reload replaces that whole, from another thread."""
+
+    def __init__(self, load: Callable[[], Config]) -> None:
+        self._load, self._config = load, load()
+        self.listeners: list[Callable[[Config], None]] = []
+
+    def __call__(self) -> Config:
+        return self._config
+
+    def reload(self) -> str:
+        """Returns what came of it, in a line. Keys are named; their values may be secret."""
+        try:
+            wanted = self._load()
+        except ConfigError as error:
+            metrics.RELOAD_OK.set(0)
+            log.error("reload refused, so the old configuration stays: %s", error)
+            return "reload refused; see the log"
+        config = replace(self._config, **{name: getattr(wanted, name) for name in LIVE})
+        applied, waiting = differences(self._config, config), differences(config, wanted)
+        if config.log != self._config.log:
+            logs.configure(config.log)
+        self._config = config
+        for listener in self.listeners:
+            listener(config)
+        metrics.RELOAD_OK.set(1)
+        metrics.RESTART_NEEDED.set(bool(waiting))
+        outcome = f"reloaded: {', '.join(applied) or 'nothing'} changed"
+        log.info("%s", outcome)
+        if waiting:
+            log.warning("%s", note := f"a restart is needed for {', '.join(waiting)}")
+            outcome += f"; {note}"
+        return outcome
 
 
 def differences(old: Config, new: Config) -> list[str]:

@@ -7,6 +7,8 @@ from msgspec import Meta
 
 from termsieve.schema import Section
 
+Role = Literal["all", "filter", "learn"]
+
 OFF = "off"
 HTTP_DEFAULT, STATUS_DEFAULT = "127.0.0.1:9731", "127.0.0.1:9732"
 

@@ -5,7 +5,7 @@ import os
 import socket
 import time
 
-from termsieve.daemon.process.runtime import Runtime
+from termsieve.daemon.process.health import Health
 
 log = logging.getLogger(__name__)
 
@@ -13,8 +13,8 @@ log = logging.getLogger(__name__)
 class Notifier:
     """Does nothing unless a service manager has set `NOTIFY_SOCKET`."""
 
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
+    def __init__(self, health: Health) -> None:
+        self._health = health
         address = os.environ.get("NOTIFY_SOCKET", "")
         self._address = "\0" + address[1:] if address.startswith("@") else address
         ours = os.environ.get("WATCHDOG_PID", str(os.getpid())) == str(os.getpid())
@@ -24,13 +24,13 @@ class Notifier:
 
     def tick(self) -> None:
         """Report any change of state, and feed the watchdog only if the main loop has moved."""
-        state, now = self._runtime.state, time.monotonic()
+        state, now = self._health.state, time.monotonic()
         if state != self._state:
             self._state = state
             news = {"ready": ["READY=1"], "stopping": ["STOPPING=1"]}.get(state, [])
             self.send(*news, f"STATUS={state}")
         due = self._watchdog and now - self._pinged >= self._watchdog / 10
-        if due and self._runtime.moved_since(self._pinged):
+        if due and self._health.moved_since(self._pinged):
             self._pinged = now
             self.send("WATCHDOG=1")
 

@@ -9,13 +9,15 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from prometheus_client import REGISTRY
 
 from termsieve.daemon.commands import explain
+from termsieve.daemon.config import CurrentConfig
+from termsieve.daemon.filter.filter import Filter
 from termsieve.daemon.http.status.plane import plane
 from termsieve.daemon.http.status.throughput import Throughput, reading
 from termsieve.daemon.process import metrics
-from termsieve.daemon.process.runtime import Runtime
-from termsieve.models.settings import StoplistSettings
+from termsieve.daemon.process.health import Health
+from termsieve.daemon.process.settings import Role
+from termsieve.models.learner import REASONS
 from termsieve.models.snapshot.snapshot import Snapshot
-from termsieve.models.text.settings import TokenizerSettings
 
 CLASSES, CHANGED_TERMS = 10, 24
 TOP_TERMS = 72  # Shared among the classes, so that their card is as tall as the plane's.
@@ -44,23 +46,35 @@ _TEMPLATES.filters |= {
 
 
 class Page:
-    def __init__(self, runtime: Runtime, throughput: Throughput) -> None:
-        self._runtime, self._throughput = runtime, throughput
+    def __init__(
+        self,
+        current: CurrentConfig,
+        health: Health,
+        filter: Filter,
+        role: Role,
+        throughput: Throughput,
+    ) -> None:
+        self._current, self._health, self._filter = current, health, filter
+        self._role, self._throughput = role, throughput
 
     def whole(self) -> str:
         return _render("page", health=self.health(), model=self.model(), longest=LONGEST_TRIAL)
 
     def health(self) -> str:
-        runtime, rates = self._runtime, self._throughput.rates()
+        rates, blocked = self._throughput.rates(), metrics.REFRESH_BLOCKED.collect()[0].samples
         terms, age = reading(metrics.TERMS_IN) or math.inf, reading(metrics.MODEL_AGE)
         return _render(
             "health",
-            runtime=runtime,
-            config=runtime.config,
-            window=runtime.window,
-            model=self._snapshot() if runtime.latest else None,
+            state=self._health.state,
+            role=self._role,
+            pinned=self._filter.pinned,
+            config=self._current(),
+            window=bool(blocked),
+            obstacle=next((REASONS[s.labels["reason"]] for s in blocked if s.value), None),
+            held_classes=reading(metrics.WINDOW_CLASSES),
+            model=self._filter.model,
             age=0 if math.isnan(age) else age,
-            uptime=time.monotonic() - runtime.started,
+            uptime=time.monotonic() - self._health.started,
             rate=fmean(rates[-5:] or [0]),
             curve=_curve(rates),
             emitted=reading(metrics.RECORDS_OUT),
@@ -74,26 +88,17 @@ class Page:
         )
 
     def model(self) -> str:
-        earlier, latest = self._runtime.models
-        return _model(self._snapshot(), earlier) if latest else ""
+        model = self._filter.model
+        return _model(model, self._filter.previous) if model else ""
 
     def trial(self, text: str) -> str:
         """Goes round the filter, so the sentence reaches no counter, log or window."""
         if len(text) > LONGEST_TRIAL:
             return _render("trial", refusal=f"The limit is {LONGEST_TRIAL:,} characters.")
-        verdicts = explain.explain(self._snapshot(), self._runtime.config.stoplist, text)
+        verdicts = explain.explain(
+            self._filter.model or self._filter.snapshot, self._current().stoplist, text
+        )
         return _render("trial", refusal=None, verdicts=verdicts)
-
-    def _snapshot(self) -> Snapshot:
-        config = self._runtime.config
-        return _applied(self._runtime.latest, config.tokenizer, config.stoplist)
-
-
-@lru_cache(maxsize=1)
-def _applied(
-    snapshot: Snapshot | None, tokenizer: TokenizerSettings, lists: StoplistSettings
-) -> Snapshot:
-    return explain.as_applied(snapshot or Snapshot.warming(tokenizer), lists)
 
 
 @lru_cache(maxsize=1)

@@ -6,16 +6,19 @@ from http import HTTPStatus
 from importlib.resources import files
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qs, urlsplit
+from wsgiref.types import StartResponse, WSGIEnvironment
 
-from termsieve.daemon.http.listener import Request, Response, refusal
+from termsieve.daemon.config import CurrentConfig
+from termsieve.daemon.filter.filter import Filter
+from termsieve.daemon.http.listener import reply
 from termsieve.daemon.http.status.throughput import Throughput
-from termsieve.daemon.process.runtime import Runtime
-from termsieve.daemon.process.settings import STATUS_DEFAULT, Address
+from termsieve.daemon.process.health import Health
+from termsieve.daemon.process.settings import STATUS_DEFAULT, Address, Role
 
 if TYPE_CHECKING:
     from termsieve.daemon.http.status.page import Page
 
-_ASSETS = {"/page.css": "text/css; charset=utf-8", "/page.js": "text/javascript; charset=utf-8"}
+_ASSETS = {"/page.css": "text/css", "/page.js": "text/javascript"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; "
     "connect-src 'self'; img-src data:; form-action 'self'; frame-ancestors 'none'; "
@@ -27,17 +30,33 @@ _HEADERS = {
 
 
 class Site:
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
+    def __init__(self, current: CurrentConfig, health: Health, filter: Filter, role: Role) -> None:
+        self._parts = current, health, filter, role
         self.throughput = Throughput()
-        settings = runtime.config.status
+        settings = current().status
         own = Address.parse(settings.listen or STATUS_DEFAULT, "status.listen").host
         self._hosts = {host.lower() for host in ("localhost", own, *settings.hosts)}
 
-    def __call__(self, request: Request) -> Response:
-        if not self._is_known(request.headers.get("Host", "")):
-            return refusal(HTTPStatus.FORBIDDEN, "unknown host name; add it to status.hosts")
-        return self._route(request)._replace(headers=_HEADERS)
+    def __call__(self, request: WSGIEnvironment, start: StartResponse) -> list[bytes]:
+        if not self._is_known(request.get("HTTP_HOST", "")):
+            return reply(start, HTTPStatus.FORBIDDEN, "unknown host name; add it to status.hosts\n")
+        kind = "text/html"
+        match request["REQUEST_METHOD"], request["PATH_INFO"]:
+            case "GET", "/":
+                text = self._page.whole()
+            case "GET", "/health":
+                text = self._page.health()
+            case "GET", "/model":
+                text = self._page.model()
+            case "POST", "/try":
+                body = request["wsgi.input"].read(int(request["CONTENT_LENGTH"]))
+                form = parse_qs(body.decode(errors="replace"))
+                text = self._page.trial(form.get("text", [""])[0])
+            case "GET", path if path in _ASSETS:
+                text, kind = (files(__package__) / path[1:]).read_text("utf-8"), _ASSETS[path]
+            case _:
+                return reply(start, HTTPStatus.NOT_FOUND)
+        return reply(start, HTTPStatus.OK, text, kind, _HEADERS.items())
 
     def _is_known(self, header: str) -> bool:
         """A web site can point a name of its own at this listener, but never an IP address."""
@@ -47,25 +66,8 @@ class Site:
         except ValueError:
             return False
 
-    def _route(self, request: Request) -> Response:
-        match request.method, request.path:
-            case "GET", "/":
-                html = self._page.whole()
-            case "GET", "/health":
-                html = self._page.health()
-            case "GET", "/model":
-                html = self._page.model()
-            case "POST", "/try":
-                form = parse_qs(request.body.decode(errors="replace"))
-                html = self._page.trial(form.get("text", [""])[0])
-            case "GET", path if path in _ASSETS:
-                return Response((files(__package__) / path[1:]).read_bytes(), type=_ASSETS[path])
-            case _:
-                return refusal(HTTPStatus.NOT_FOUND)
-        return Response(html.encode(), type="text/html; charset=utf-8")
-
     @cached_property
     def _page(self) -> "Page":
         from termsieve.daemon.http.status.page import Page  # Most daemons are never looked at.
 
-        return Page(self._runtime, self.throughput)
+        return Page(*self._parts, self.throughput)

@@ -1,16 +1,37 @@
 import socket
+from http import HTTPStatus
 
 import pytest
 
 from termsieve.daemon.config import load_config
-from termsieve.daemon.http.listener import MAX_BODY_BYTES, Response, listening
+from termsieve.daemon.http.listener import MAX_BODY_BYTES, listening, reply
 from termsieve.daemon.process.settings import Address
 from termsieve.errors import ConfigError
 from tests.support.piped import fetch
 
 
-def echo(request):
-    return Response(request.body.decode("ascii").encode())
+def echo(request, start):
+    body = request["wsgi.input"].read(int(request["CONTENT_LENGTH"]))
+    return reply(start, HTTPStatus.OK, body.decode("ascii") or "nothing")
+
+
+@pytest.mark.parametrize("ipv6", [socket.has_dualstack_ipv6(), False])
+def test_every_interface_includes_ipv4(monkeypatch, ipv6):
+    monkeypatch.setattr(socket, "has_dualstack_ipv6", lambda: ipv6)
+    with listening(echo, "http.listen", "[::]:0", "") as address:
+        assert address.host == ("::" if ipv6 else "0.0.0.0")
+        assert fetch(address.port, "/", b"hello") == (200, "hello")
+
+
+def test_head_is_get_without_the_body():
+    with (
+        listening(echo, "http.listen", "127.0.0.1:0", "") as address,
+        socket.create_connection(address) as client,
+        client.makefile("rb") as answer,
+    ):
+        client.sendall(b"HEAD / HTTP/1.0\r\n\r\n")
+        head, _, body = answer.read().partition(b"\r\n\r\n")
+    assert head.startswith(b"HTTP/1.0 200") and not body
 
 
 def test_a_taken_default_port_gives_way(caplog):

@@ -4,7 +4,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from termsieve.daemon.config import load_config
 from termsieve.daemon.learner.watched import WatchedLearner
 from termsieve.daemon.process import metrics
-from termsieve.daemon.process.runtime import Runtime
+from termsieve.daemon.process.health import Health
 from tests.support.tools import TOP
 from tools.metrics_page import page
 
@@ -26,7 +26,7 @@ def test_the_reference_is_current_and_lists_each_metric_once():
 def test_any_labels_give_few_series_that_add_up_and_scrape():
     awkward = ['a"} 1\nfake_metric{b="\\', "\ud800", "x" * 500 + "1", "x" * 500 + "2", "OTHER"]
     labels = [*awkward * 3, *(f"class {number}" for number in range(5000))]
-    learner = WatchedLearner(Runtime(load_config))
+    learner = WatchedLearner(load_config, Health())
     learner.learn(["some words"] * len(labels), labels)
     learner.refresh()
 
@@ -44,7 +44,7 @@ def test_a_change_of_vocabulary_is_counted_as_drift():
     def alarms():
         return REGISTRY.get_sample_value("termsieve_drift_alarms_total")
 
-    before, learner = alarms(), WatchedLearner(Runtime(load_config))
+    before, learner = alarms(), WatchedLearner(load_config, Health())
     texts = [f"old{n % 50} old{n % 7}" for n in range(20_000)]
     texts += [f"new{n} newer{n}" for n in range(3000)]
     for _ in learner.steps(texts, ["a", "b"] * (len(texts) // 2)):

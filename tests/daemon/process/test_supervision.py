@@ -7,7 +7,11 @@ import subprocess
 
 import psutil
 import pytest
+from prometheus_client import REGISTRY
 
+from termsieve.daemon.config import load_config
+from termsieve.daemon.filter.filter import Filter
+from termsieve.models.learner import Learner
 from tests.support.command import corpus, termsieve
 from tests.support.kafka_pipeline import TERMSIEVE
 from tests.support.piped import Piped, fetch
@@ -73,6 +77,9 @@ def test_a_reload_takes_what_it_can_and_a_bad_one_takes_nothing(tmp_path):
         assert "stoplist.always_stop, stoplist.always_keep changed" in daemon.log
         assert daemon.metric("config_restart_needed") == 1
 
+        version = daemon.send([{"text": "gem"}])["termsieve_model"]
+        assert daemon.metric("model_info", version=version) == 1
+
         assert reload("stoplist: {methd: chi2}", "stoplist.methd") == {"the", "gem"}
         assert daemon.metric("config_reload_successful") == 0
 
@@ -88,3 +95,16 @@ def test_a_chosen_port_that_is_taken_is_an_error(key):
         done = termsieve("run", f"--set={key}={address}")
     assert done.returncode == 1
     assert done.stderr.decode().startswith(f"termsieve: {key}: cannot listen on {address}")
+
+
+def test_the_version_in_the_metrics_follows_a_reload_of_the_lists():
+    learner = Learner(config := load_config())
+    records = documents(200)
+    snapshot = learner.fit([r["text"] for r in records], [r["label"] for r in records])
+    pinned = Filter(config, snapshot)
+    made = REGISTRY.get_sample_value("termsieve_model_timestamp_seconds")
+    pinned.configure(load_config(None, ["stoplist.always_stop=worst"]))
+    version = json.loads(pinned.process([b'{"text": "worst"}'])[0])["termsieve_model"]
+    assert version != snapshot.version
+    assert REGISTRY.get_sample_value("termsieve_model_info", {"version": version}) == 1
+    assert REGISTRY.get_sample_value("termsieve_model_timestamp_seconds") == made
