@@ -7,8 +7,7 @@ from scipy.sparse import csr_array
 
 from termsieve.models.jit import Array
 from termsieve.models.methods.registry import Ranking
-from termsieve.models.vectors.embeddings import Vectors
-from termsieve.models.vectors.skipgram import skipgram
+from termsieve.models.vectors.table import Vectors
 from termsieve.models.window.evidence import Evidence
 
 _BLOCK_CELLS = 2**22
@@ -45,7 +44,7 @@ def planes(evidence: Evidence, vectors: Vectors) -> Planes:
 
 def ranking(evidence: Evidence) -> Ranking:
     """Each term's largest distance. A phrase takes that of its farther word."""
-    vectors = evidence.embeddings.of(evidence, skipgram)
+    vectors = evidence.embeddings.skipgram(evidence)
     fitted = planes(evidence, vectors)
     distances = np.zeros(len(evidence.terms.keys))
     block = max(1, _BLOCK_CELLS // len(evidence.classes))

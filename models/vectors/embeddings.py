@@ -1,48 +1,50 @@
-"""Word vectors that outlive a refresh, since training costs far more than counting."""
+"""Where a window's word vectors come from. They outlive a refresh, since training is dear."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
-
-from termsieve.models.jit import Array
-from termsieve.models.text.index import index_of, rows_of
-
-if TYPE_CHECKING:
-    from termsieve.models.window.evidence import Evidence
-
-
-class Vectors(NamedTuple):
-    """`values[i]` is the vector of the window's term number `terms[i]`. Other terms have none."""
-
-    terms: Array
-    values: Array
-
-
-Trainer = Callable[["Evidence"], Vectors]
-
-
-class _Trained(NamedTuple):
-    slots: Array  # By key, because the window renumbers its terms as it slides.
-    values: Array
-    stale_at: int
+from termsieve.errors import ConfigError
+from termsieve.models.vectors.lsa import lsa
+from termsieve.models.vectors.skipgram import SkipGram
+from termsieve.models.vectors.table import Vectors, WindowText, WordVectors
 
 
 class Embeddings:
-    def __init__(self) -> None:
-        self._trained: dict[Trainer, _Trained] = {}
+    """With `pretrained`, nothing is trained. With `background`, no call waits for skip-gram."""
+
+    def __init__(self, pretrained: WordVectors | None = None, background: bool = False) -> None:
+        self.pretrained = pretrained
+        self._skipgram = SkipGram(background)
+        self._lsa: WordVectors | None = None
+        self._stale_at = 0
+
+    @property
+    def checksum(self) -> str | None:
+        return self.pretrained.checksum if self.pretrained else None
+
+    @property
+    def improved(self) -> bool:
+        """Whether training in the background has come so far as to deserve a refresh."""
+        return self._skipgram.improved
 
     def forget(self) -> None:
-        self._trained.clear()
+        """Have LSA start again. Skip-gram needs no telling, since it follows the new text."""
+        self._lsa = None
 
-    def of(self, evidence: "Evidence", train: Trainer) -> Vectors:
-        """Vectors for the window, trained anew once it has doubled or half has turned over."""
-        trained = self._trained.get(train)
-        if trained is None or evidence.arrived >= trained.stale_at:
-            terms, values = train(evidence)
-            life = min(evidence.size, evidence.settings.window.documents // 2)
-            trained = _Trained(
-                index_of(evidence.terms.keys[terms]), values, evidence.arrived + life
-            )
-            self._trained[train] = trained
-        rows = rows_of(trained.slots, evidence.terms.keys)
-        terms = (rows >= 0).nonzero()[0]
-        return Vectors(terms, trained.values[rows[terms]])
+    def of(self, window: WindowText, shim: object = lsa) -> Vectors:
+        """The file's; or LSA's, made anew once the window has doubled or half has turned over."""
+        if shim is not lsa:  # SHIM
+            return self.skipgram(window)
+        if self.pretrained:
+            return self.pretrained.of(window.terms.keys)
+        if window.settings.vectors.file:
+            raise ConfigError("vectors.file: the learner was not given this file's vectors")
+        if not self._lsa or window.arrived >= self._stale_at:
+            terms, values = lsa(window)
+            self._lsa = WordVectors(window.terms.keys[terms], values)
+            life = min(window.size, window.settings.window.documents // 2)
+            self._stale_at = window.arrived + life
+        return self._lsa.of(window.terms.keys)
+
+    def skipgram(self, window: WindowText) -> Vectors:
+        """The file's, or else skip-gram's. LSA's stand in until the first training ends."""
+        if self.pretrained or window.settings.vectors.file:
+            return self.of(window)
+        return self._skipgram.of(window) or self.of(window)

@@ -4,8 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from termsieve.models.jit import Array, at, kernel
-from termsieve.models.vectors.embeddings import Vectors
-from termsieve.models.window.evidence import Evidence
+from termsieve.models.vectors.table import Vectors, WindowText
 
 DIMENSIONS = 32
 SAMPLE_TERMS = 400_000
@@ -13,26 +12,26 @@ SAMPLE_DOCUMENTS = 10_000
 POWER_STEPS = 3
 
 
-def sample(evidence: Evidence, documents: Array) -> Array:
+def sample(window: WindowText, documents: Array) -> Array:
     """The newest of these documents that fit the budget; one at least, however long."""
     newest = documents[::-1][:SAMPLE_DOCUMENTS]
-    lengths = np.cumsum(evidence.offsets[newest + 1] - evidence.offsets[newest])
-    budget = SAMPLE_TERMS * (1 + evidence.settings.tokenizer.phrases)
+    lengths = np.cumsum(window.offsets[newest + 1] - window.offsets[newest])
+    budget = SAMPLE_TERMS * (1 + window.settings.tokenizer.phrases)
     return newest[: max(1, int(np.searchsorted(lengths, budget, "right")))]
 
 
-def incidence(evidence: Evidence, documents: Array) -> csr_array:
+def incidence(window: WindowText, documents: Array) -> csr_array:
     """Documents by terms: 1 where the document holds the term."""
-    width = len(evidence.terms.keys)
-    columns, starts = _distinct(evidence.tokens, evidence.offsets, documents, width)
+    width = len(window.terms.keys)
+    columns, starts = _distinct(window.tokens, window.offsets, documents, width)
     return csr_array((np.ones(len(columns), np.float32), columns, starts), (len(documents), width))
 
 
-def lsa(evidence: Evidence) -> Vectors:
+def lsa(window: WindowText) -> Vectors:
     """A vector for each word that the sample repeats. A document's is the sum of its words'."""
-    matrix = incidence(evidence, sample(evidence, np.arange(evidence.size)))
+    matrix = incidence(window, sample(window, np.arange(window.size)))
     frequencies = matrix.sum(axis=0)
-    terms = np.flatnonzero((frequencies > 1) & ~evidence.phrases)
+    terms = np.flatnonzero((frequencies > 1) & ~window.phrases)
     idf = np.log((1 + matrix.shape[0]) / frequencies[terms])
     matrix = matrix[:, terms]
     matrix.data = idf[matrix.indices]

@@ -9,10 +9,14 @@ from termsieve.schema import Section
 
 class SkipGramSettings(Section):
     tokens: Annotated[
-        int, Meta(ge=1000, description="`hyperplane` trains on this many of the newest words.")
+        int, Meta(ge=1000, description="The most words in one training for `hyperplane`.")
     ] = 2_000_000
     dimensions: Annotated[int, Meta(ge=2, le=1000, description="Length of a word vector.")] = 100
-    epochs: Annotated[int, Meta(ge=1, le=100, description="Passes over those words.")] = 5
+    epochs: Annotated[int, Meta(ge=1, le=100, description="The most passes over them.")] = 5
+    share: Annotated[
+        float,
+        Meta(gt=0, le=100, description="Words trained for each that arrives, in a long stream."),
+    ] = 0.08
 
 
 class VectorSettings(Section):

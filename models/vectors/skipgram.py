@@ -1,38 +1,139 @@
-"""Skip-gram vectors as the hyperplane paper trains them: five negatives, every word kept."""
+"""Skip-gram that slides: each training goes on from the last one's vectors, on new text only.
+
+The first has nothing to go on from, so it is the hyperplane paper's own batch training.
+"""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from termsieve.models.vectors.embeddings import Vectors
-from termsieve.models.window.evidence import Evidence
+from termsieve.models.jit import Array
+from termsieve.models.text.index import rows_of
+from termsieve.models.vectors.table import Vectors, WindowText, WordVectors
 
+HEAD_START = 500_000  # A stream of n words trains each new one HEAD_START / n times, at least.
 _LONGEST_SENTENCE = 10_000  # gensim ignores the rest of a longer one.
 
 
-def skipgram(evidence: Evidence) -> Vectors:
-    """Train from nothing on the newest documents: a gensim vocabulary can grow but not slide."""
+class Lesson(NamedTuple):
+    """A copy of the text for one training, since the window moves on meanwhile."""
+
+    keys: Array  # Of all the window's terms.
+    documents: list[Array]  # Their words, as places in `keys`.
+    epochs: int
+    dimensions: int
+
+
+class SkipGram:
+    def __init__(self, background: bool = False) -> None:
+        self._background = background
+        # A row is a word's vector, and then its vector as a context, which training needs too.
+        self._trained: WordVectors | None = None
+        self._training: Future[WordVectors] | None = None
+        self._arrived = self._seen = 0  # The documents, and their words, up to the last training.
+        self._credit = 0.0  # Words that may still be trained.
+        self._done = self._used = 0  # Words trained: in all, and in the vectors last given.
+
+    @property
+    def improved(self) -> bool:
+        return bool(self._training and self._training.done() and self._done >= 2 * self._used)
+
+    def of(self, window: WindowText) -> Vectors | None:
+        """The vectors so far, after training on what is new or starting to."""
+        self._collect()
+        if not self._training and (lesson := self._lesson(window)):
+            self._done += lesson.epochs * sum(map(len, lesson.documents))
+            self._training = Future()
+            work = partial(_settle, self._training, partial(train, lesson, self._trained))
+            if self._background:
+                # Not an executor's thread, for which the process would wait when it ends.
+                threading.Thread(target=work, name="skipgram", daemon=True).start()
+            else:
+                work()
+                self._collect()
+        if not self._trained:
+            return None
+        terms, values = self._trained.of(window.terms.keys)
+        return Vectors(terms, values[:, 0])
+
+    def _collect(self) -> None:
+        if (training := self._training) and training.done():
+            self._training, self._used = None, self._done
+            self._trained = training.result()
+
+    def _lesson(self, window: WindowText) -> Lesson | None:
+        settings = window.settings.skipgram
+        if self._trained and self._trained.values.shape[2] != settings.dimensions:
+            self._trained = None
+        first = max(0, window.size - (window.arrived - self._arrived)) if self._trained else 0
+        tokens = window.tokens[window.offsets[first] :]
+        is_word = ~window.phrases[tokens]
+        ends = np.r_[0, np.cumsum(is_word)][window.offsets[first:] - window.offsets[first]]
+        words, new = tokens[is_word], int(ends[-1])
+        self._arrived, self._seen = window.arrived, self._seen + new
+        if not new:
+            return None
+
+        if self._trained:
+            passes = min(settings.epochs, max(settings.share, HEAD_START / self._seen))
+            self._credit = min(self._credit + passes * new, settings.epochs * settings.tokens)
+            epochs = max(1, min(settings.epochs, round(self._credit / new)))
+            # Documents at even steps through the new text, so that no part of it is passed over.
+            share = min(self._credit / epochs, settings.tokens, new) / new
+            chosen = np.flatnonzero(np.diff(np.ceil(np.arange(len(ends)) * share)) > 0)
+            self._credit -= epochs * (ends[chosen + 1] - ends[chosen]).sum()
+        else:
+            oldest = min(
+                np.searchsorted(ends, new - settings.tokens), np.searchsorted(ends, new) - 1
+            )
+            epochs, chosen = settings.epochs, np.arange(oldest, len(ends) - 1)
+        documents = [words[ends[d] : ends[d + 1]] for d in chosen if ends[d] < ends[d + 1]]
+        keys = window.terms.keys.copy()
+        return Lesson(keys, documents, epochs, settings.dimensions) if documents else None
+
+
+def train(lesson: Lesson, earlier: WordVectors | None) -> WordVectors:
+    """Five negatives and every word kept, as in the paper. Terms that left the window go."""
     from gensim.models import Word2Vec
 
-    settings = evidence.settings.skipgram
-    names = np.arange(len(evidence.terms.keys)).astype(str).astype(object)
-    # Phrases double a document's terms, and take no part here.
-    budget = settings.tokens * (1 + evidence.settings.tokenizer.phrases)
-    sentences = []
-    for document in evidence.newest(budget):
-        terms = evidence.tokens[evidence.offsets[document] : evidence.offsets[document + 1]]
-        words = names[terms[~evidence.phrases[terms]]].tolist()
-        for start in range(0, len(words), _LONGEST_SENTENCE):
-            sentences.append(words[start : start + _LONGEST_SENTENCE])
-    if not sentences:
-        return Vectors(np.empty(0, np.int64), np.empty((0, settings.dimensions), np.float32))
+    # A gensim vocabulary can grow but not slide, so each training has a model of its own.
     # One worker and a seed make the vectors reproducible.
+    seed = 1 + (len(earlier.keys) if earlier else 0)
     model = Word2Vec(
-        sentences,
-        vector_size=settings.dimensions,
-        epochs=settings.epochs,
-        sg=1,
-        negative=5,
-        min_count=1,
-        workers=1,
-        seed=1,
+        vector_size=lesson.dimensions, sg=1, negative=5, min_count=1, workers=1, seed=seed
     )
-    return Vectors(np.array(model.wv.index_to_key, np.int64), model.wv.vectors)
+    names = np.arange(len(lesson.keys)).astype(str).astype(object)
+    sentences = [
+        names[words[start : start + _LONGEST_SENTENCE]].tolist()
+        for words in lesson.documents
+        for start in range(0, len(words), _LONGEST_SENTENCE)
+    ]
+    model.build_vocab(sentences)
+    terms = np.array(model.wv.index_to_key, np.int64)
+    if earlier:
+        known, values = earlier.of(lesson.keys[terms])
+        model.wv.vectors[known], model.syn1neg[known] = values[:, 0], values[:, 1]
+    model.train(sentences, total_examples=len(sentences), epochs=lesson.epochs)
+
+    keys, values = lesson.keys[terms], np.stack([model.wv.vectors, model.syn1neg], axis=1)
+    if not earlier:
+        return WordVectors(keys, values)
+    others = np.delete(lesson.keys, terms)
+    rows = rows_of(earlier.slots, others)
+    kept = rows[rows >= 0]
+    return WordVectors(np.r_[keys, earlier.keys[kept]], np.r_[values, earlier.values[kept]])
+
+
+def _settle(future: Future[WordVectors], work: Callable[[], WordVectors]) -> None:
+    try:
+        future.set_result(work())
+    except Exception as error:
+        future.set_exception(error)
+
+
+def skipgram(window: WindowText) -> Vectors | None:  # SHIM
+    return SkipGram().of(window)
