@@ -1,13 +1,13 @@
 """`termsieve demo`: generated text through the real filter and learner, into a river classifier."""
 
 import json
-from collections.abc import Sequence
+import random
+from collections.abc import Iterator, Sequence
 
 from rich.console import Console
 from rich.table import Table
 from river.naive_bayes import MultinomialNB
 
-from termsieve.daemon.commands.demo_text import generated
 from termsieve.daemon.config import load_config
 from termsieve.daemon.filter.filter import Filter
 from termsieve.models.learner import Learner
@@ -15,6 +15,31 @@ from termsieve.models.snapshot.snapshot import Snapshot
 
 DOCUMENTS, WINDOW, PERIOD = 8000, 1000, 1000
 Features = dict[str, float]
+
+_FUNCTION_WORDS = (
+    "the of and to a in that is was for on it with as said at by from has have be will an but "
+    "this they we not are more after been would about than when which also"
+)
+_FILLER = (
+    "report week people year group plan official statement city country today monday friday "
+    "number part time news latest public local national source meeting update comment"
+)
+# In each half, the other half's story words are small talk that every desk uses alike.
+_STORIES = {
+    "sport": (
+        "goal striker league penalty keeper transfer derby offside midfield stadium",
+        "serve racket wimbledon tiebreak baseline volley deuce umpire seed lawn",
+    ),
+    "money": (
+        "inflation rates mortgage bonds treasury lender yields deficit wages pension",
+        "bitcoin wallet token mining exchange ledger startup venture crash hype",
+    ),
+    "science": (
+        "vaccine virus trial immune dose clinic antibody variant genome patient",
+        "rocket orbit lunar telescope launch probe comet galaxy crater booster",
+    ),
+}
+_SMALL_TALK = 4  # So many of a story's words are in the air when it is not running.
 
 
 def demo() -> None:
@@ -24,7 +49,7 @@ def demo() -> None:
         f"news desks, whose stories all change after {DOCUMENTS // 2:,}. The window holds "
         f"{WINDOW:,}.\n"
     )
-    records = list(generated(DOCUMENTS))
+    records = list(_generated(DOCUMENTS))
     values = [json.dumps(record).encode() for record in records]
     with console.status("Filtering (a first run compiles the kernels, which takes a few seconds)"):
         plain = [_features(line) for line in Filter(load_config()).process(values)]
@@ -40,6 +65,29 @@ def demo() -> None:
     console.print(f"  in   {records[-1]['text']}\n  out  {json.dumps(filtered[-1])}\n")
     _show_accuracy(console, [record["label"] for record in records], plain, filtered)
     console.print("To measure this on your own text: termsieve evaluate CORPUS")
+
+
+def _generated(count: int, seed: int = 0) -> Iterator[dict[str, str]]:
+    rng = random.Random(seed)
+    function_words = _FUNCTION_WORDS.split()
+    zipf = [1 / rank for rank in range(1, len(function_words) + 1)]
+    for number in range(count):
+        half = int(number >= count // 2)
+        running = {desk: halves[half].split() for desk, halves in _STORIES.items()}
+        chatter = _FILLER.split()
+        for halves in _STORIES.values():
+            chatter += halves[1 - half].split()[:_SMALL_TALK]
+
+        label = rng.choice(list(running))
+        words = rng.choices(function_words, zipf, k=rng.randint(15, 40))
+        for word in rng.sample(chatter, 6):
+            words += [word] * rng.randint(1, 4)  # A word that comes up tends to come up again.
+        for _ in range(rng.randint(2, 6)):
+            words.append(
+                rng.choice(running[label if rng.random() < 0.7 else rng.choice([*running])])
+            )
+        rng.shuffle(words)
+        yield {"label": label, "text": " ".join(words).capitalize() + "."}
 
 
 def _stream(values: Sequence[bytes]) -> tuple[list[Features], Snapshot, Snapshot]:
