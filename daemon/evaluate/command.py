@@ -67,10 +67,10 @@ def evaluate(
     if not percents or not set(percents) <= set(map(str, range(100))) or percents == ["0"]:
         raise ConfigError("--stopped takes whole percentages from 1 to 99, such as 50,90,99")
 
-    from termsieve.daemon.evaluate.papers.stoplist_study import Plan
+    from termsieve.daemon.evaluate.papers.stoplist_study import StoplistGrid
     from termsieve.daemon.evaluate.run import Options, run
 
-    plan = Plan(names, sorted({0, *map(int, percents)}), trees)
+    grid = StoplistGrid(names, sorted({0, *map(int, percents)}), trees)
     run(
         Options(
             corpus=corpus,
@@ -79,7 +79,7 @@ def evaluate(
             report=report,
             json=json,
             save_config=save_config,
-            stoplist=plan if Study.stoplist in studies else None,
+            stoplist=grid if Study.stoplist in studies else None,
             surface=Study.surface in studies,
             documents=documents,
             classes=classes,

@@ -15,7 +15,7 @@ from termsieve.daemon.config import Config, load_config
 from termsieve.daemon.evaluate import terminal
 from termsieve.daemon.evaluate.corpus import Corpus, read_corpus
 from termsieve.daemon.evaluate.papers import folds
-from termsieve.daemon.evaluate.papers.stoplist_study import Plan, stoplist_study
+from termsieve.daemon.evaluate.papers.stoplist_study import StoplistGrid, stoplist_study
 from termsieve.daemon.evaluate.papers.surface_study import surface_study
 from termsieve.daemon.evaluate.results import Results
 from termsieve.daemon.evaluate.stream import stream_study
@@ -32,7 +32,7 @@ class Options:
     report: Path | None
     json: Path | None
     save_config: Path | None
-    stoplist: Plan | None
+    stoplist: StoplistGrid | None
     surface: bool
     documents: int | None
     classes: int
@@ -74,7 +74,7 @@ def run(options: Options) -> None:
     if options.save_config:
         _write(options.save_config, verdict.settings.encode())
     if options.report:
-        from termsieve.daemon.evaluate.report import render
+        from termsieve.daemon.evaluate.report.page import render
 
         _write(options.report, render(results, projection, planes, config).encode())
 

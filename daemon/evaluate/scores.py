@@ -7,7 +7,7 @@ import numpy as np
 from termsieve.models.jit import Array
 
 
-class Tally(NamedTuple):
+class ClassCounts(NamedTuple):
     """Documents by class, on the last axis. Earlier axes, if any, hold several tallies."""
 
     right: Array
@@ -15,20 +15,20 @@ class Tally(NamedTuple):
     guessed: Array
 
     @classmethod
-    def of(cls, y: Array, guesses: Array, classes: int) -> "Tally":
+    def of(cls, y: Array, guesses: Array, classes: int) -> "ClassCounts":
         """A negative guess is wrong, and names no class."""
         parts = y[y == guesses], y, guesses[guesses >= 0]
         return cls(*(np.bincount(part, minlength=classes) for part in parts))
 
     @classmethod
-    def by_part(cls, parts: Array, y: Array, guesses: Array, classes: int) -> "Tally":
+    def by_part(cls, parts: Array, y: Array, guesses: Array, classes: int) -> "ClassCounts":
         """One for each part, given the number of each document's."""
         masks = (parts == part for part in range(parts.max() + 1))
         return cls(*np.stack([cls.of(y[mask], guesses[mask], classes) for mask in masks], axis=1))
 
-    def without_each(self) -> "Tally":
+    def without_each(self) -> "ClassCounts":
         """For each part, the tally of all the others."""
-        return Tally(*(counts.sum(axis=0) - counts for counts in self))
+        return ClassCounts(*(counts.sum(axis=0) - counts for counts in self))
 
     @property
     def accuracy(self) -> Array:

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from termsieve.daemon.evaluate import online
 from termsieve.daemon.evaluate.corpus import Corpus
 from termsieve.daemon.evaluate.online import CLASSIFIERS, Classifier
-from termsieve.daemon.evaluate.scores import Tally
+from termsieve.daemon.evaluate.scores import ClassCounts
 from termsieve.daemon.evaluate.variants import Role, Variant
 from termsieve.daemon.process.progress_bar import progress
 from termsieve.errors import InputError
@@ -109,8 +109,8 @@ def stream_study(
             guesses.append({kind: predict(kind, features, y) for kind in CLASSIFIERS})
             scores = {}
             for kind, guessed in guesses[-1].items():
-                whole = Tally.of(y, guessed, classes)
-                parts = Tally.by_part(stretches, y, guessed, classes)
+                whole = ClassCounts.of(y, guessed, classes)
+                parts = ClassCounts.by_part(stretches, y, guessed, classes)
                 scores[kind] = Score(
                     float(whole.accuracy),
                     float(whole.macro_f1),

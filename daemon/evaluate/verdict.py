@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from termsieve.daemon.evaluate.online import CLASSIFIERS, Classifier
-from termsieve.daemon.evaluate.scores import Tally
+from termsieve.daemon.evaluate.scores import ClassCounts
 from termsieve.daemon.evaluate.stream import Result, StreamStudy
 from termsieve.daemon.evaluate.variants import Variant, as_yaml
 from termsieve.models.jit import Array
@@ -35,8 +35,8 @@ class Merit:
 
     def __init__(self, y: Array, guesses: dict[Classifier, Array]) -> None:
         groups, classes = np.arange(len(y)) % GROUPS, y.max() + 1
-        wholes = [Tally.of(y, guessed, classes) for guessed in guesses.values()]
-        parts = [Tally.by_part(groups, y, guessed, classes) for guessed in guesses.values()]
+        wholes = [ClassCounts.of(y, guessed, classes) for guessed in guesses.values()]
+        parts = [ClassCounts.by_part(groups, y, guessed, classes) for guessed in guesses.values()]
         self.value = float(_merit(wholes))
         self.beats_chance = any(map(_beats_chance, wholes))
         self._partial = _merit([tally.without_each() for tally in parts])
@@ -95,12 +95,12 @@ def _choice(ranked: Sequence[Result], merits: dict[str, Merit]) -> Result:
     return min(filter(as_good, ranked), key=lambda result: result.features)
 
 
-def _merit(tallies: Sequence[Tally]) -> Array:
+def _merit(tallies: Sequence[ClassCounts]) -> Array:
     merit: Array = np.mean([(tally.accuracy + tally.macro_f1) / 2 for tally in tallies], axis=0)
     return merit
 
 
-def _beats_chance(tally: Tally) -> bool:
+def _beats_chance(tally: ClassCounts) -> bool:
     """Whether the guesses are right more often than the same guesses, shuffled, would be."""
     total = tally.actual.sum()
     actual, guessed = tally.actual / total, tally.guessed / total

@@ -23,7 +23,7 @@ from termsieve.daemon.evaluate.corpus import Corpus
 from termsieve.daemon.evaluate.papers.folds import evidence_of
 from termsieve.daemon.evaluate.papers.periods import periods
 from termsieve.daemon.evaluate.papers.projection import Projection, project
-from termsieve.daemon.evaluate.scores import Tally
+from termsieve.daemon.evaluate.scores import ClassCounts
 from termsieve.daemon.process.progress_bar import progress
 from termsieve.models.jit import Array
 from termsieve.models.methods.categories import count_known, count_matrix
@@ -48,7 +48,7 @@ MAKERS: dict[str, Callable[[int], Any]] = {
 }
 
 
-class Plan(NamedTuple):
+class StoplistGrid(NamedTuple):
     classifiers: Sequence[str]  # Keys of MAKERS.
     percents: Sequence[int]  # Ascending, from 0.
     trees: int
@@ -92,7 +92,7 @@ class StoplistStudy(Struct):
 
 
 def stoplist_study(
-    corpus: Corpus, settings: ModelSettings, folds: Array, plan: Plan
+    corpus: Corpus, settings: ModelSettings, folds: Array, grid: StoplistGrid
 ) -> tuple[StoplistStudy, Projection]:
     """Every list is fitted on a fold's training documents alone."""
     import_module("gensim.models")  # Or the hyperplane's time would include loading it.
@@ -101,7 +101,7 @@ def stoplist_study(
     guesses: dict[tuple[str, int, str], Array] = defaultdict(lambda: np.empty_like(y))
     means: dict[object, float] = defaultdict(float)  # Over the folds.
     top: dict[str, list[str]] = {}
-    done, steps = 0, count * len(METHODS) * len(plan.percents)
+    done, steps = 0, count * len(METHODS) * len(grid.percents)
     with progress("Stoplist study", steps) as advance:
         for fold in range(count):
             advance(done, f"fold {fold + 1}: ranking words")
@@ -115,7 +115,7 @@ def stoplist_study(
             for method, scores, seconds in _rankings(evidence, fold):
                 means[method] += seconds / count
                 top.setdefault(method, _top_words(evidence, scores))
-                for percent in plan.percents:
+                for percent in grid.percents:
                     kept[method, percent] = ~stopped(Ranking(scores), percent / 100)
             if not fold:
                 picture = project(evidence)
@@ -129,21 +129,21 @@ def stoplist_study(
                 parts = train[:, kept[method, percent]], test[:, kept[method, percent]]
                 means[method, percent] += float(parts[1].sum() / max(1, test.sum()) / count)
                 # With nothing stopped, the first method stands for all.
-                for name in plan.classifiers if percent or method == METHODS[0] else ():
+                for name in grid.classifiers if percent or method == METHODS[0] else ():
                     start = time.process_time()
-                    model = MAKERS[name](plan.trees)
+                    model = MAKERS[name](grid.trees)
                     guesses[method, percent, name][tested] = _classify(model, *parts, y[~tested])
                     means[method, percent, name] += (time.process_time() - start) / count
-            for pair, percent in product(combinations(RANKED, 2), plan.percents):
+            for pair, percent in product(combinations(RANKED, 2), grid.percents):
                 one, other = (kept[method, percent] for method in pair)
                 means[pair, percent] += float(other[one].mean() / count)
 
     names, period = periods(corpus)
 
     def curve(method: str, name: str) -> Curve:
-        keys = [(method if percent else METHODS[0], percent, name) for percent in plan.percents]
-        wholes = [Tally.of(y, guesses[key], len(corpus.classes)) for key in keys]
-        parts = [Tally.by_part(period, y, guesses[key], len(corpus.classes)) for key in keys]
+        keys = [(method if percent else METHODS[0], percent, name) for percent in grid.percents]
+        wholes = [ClassCounts.of(y, guesses[key], len(corpus.classes)) for key in keys]
+        parts = [ClassCounts.by_part(period, y, guesses[key], len(corpus.classes)) for key in keys]
         return Curve(
             [float(tally.accuracy) for tally in wholes],
             [float(tally.macro_f1) for tally in wholes],
@@ -154,20 +154,20 @@ def stoplist_study(
     methods = {
         method: Method(
             means[method],
-            [means[method, percent] for percent in plan.percents],
+            [means[method, percent] for percent in grid.percents],
             top[method],
-            {name: curve(method, name) for name in plan.classifiers},
+            {name: curve(method, name) for name in grid.classifiers},
         )
         for method in METHODS
     }
     overlaps = [
-        Overlap(pair, [means[pair, percent] for percent in plan.percents])
+        Overlap(pair, [means[pair, percent] for percent in grid.percents])
         for pair in combinations(RANKED, 2)
     ]
     study = StoplistStudy(
         count,
-        plan.trees,
-        list(plan.percents),
+        grid.trees,
+        list(grid.percents),
         round(means["vocabulary"]),
         means["embedded"],
         dict(zip(names, np.bincount(period).tolist(), strict=True)),

@@ -9,7 +9,7 @@ from msgspec import Struct
 from termsieve.daemon.evaluate.corpus import Corpus
 from termsieve.daemon.evaluate.papers.folds import evidence_of
 from termsieve.daemon.evaluate.papers.separability import Separability, separability
-from termsieve.daemon.evaluate.scores import Tally
+from termsieve.daemon.evaluate.scores import ClassCounts
 from termsieve.daemon.process.progress_bar import progress
 from termsieve.models.jit import Array
 from termsieve.models.methods import surface
@@ -23,7 +23,7 @@ FEWEST_DOCUMENTS = 3  # In a small category, one or two documents rescale to mor
 EXAMPLES = 8
 
 
-class Trial(Struct):
+class WeightingScore(Struct):
     """Lists follow the study's `classes`."""
 
     weighting: str
@@ -43,7 +43,7 @@ class Region(Struct):
 class SurfaceStudy(Struct):
     folds: int
     classes: list[str]
-    trials: list[Trial]
+    trials: list[WeightingScore]
     # The rest describes the whole corpus, and takes no part in the trials.
     knots: list[float]
     low: list[float]
@@ -52,7 +52,7 @@ class SurfaceStudy(Struct):
     separability: Separability
 
 
-class Plane(NamedTuple):
+class ReferencePlane(NamedTuple):
     """One category's words on its reference plane."""
 
     x: Array
@@ -64,7 +64,7 @@ class Plane(NamedTuple):
 
 def surface_study(
     corpus: Corpus, settings: ModelSettings, folds: Array
-) -> tuple[SurfaceStudy, dict[str, Plane]]:
+) -> tuple[SurfaceStudy, dict[str, ReferencePlane]]:
     count, trials = int(folds.max()) + 1, list(product(WEIGHTINGS, (False, True)))
     guesses = np.empty((len(trials), len(corpus.y)), int)
     with progress("Surface study", count + 1) as advance:
@@ -89,11 +89,11 @@ def surface_study(
     return SurfaceStudy(count, corpus.classes, scored, knots, low, high, regions, apart), planes
 
 
-def _trial(corpus: Corpus, guesses: Array, weighting: str, pruned: bool) -> Trial:
+def _trial(corpus: Corpus, guesses: Array, weighting: str, pruned: bool) -> WeightingScore:
     classes = len(corpus.classes)
-    tally = Tally.of(corpus.y, guesses, classes)
+    tally = ClassCounts.of(corpus.y, guesses, classes)
     confusion = np.bincount(corpus.y * classes + guesses, minlength=classes**2)
-    return Trial(
+    return WeightingScore(
         weighting,
         pruned,
         float(tally.accuracy),
@@ -106,7 +106,7 @@ def _trial(corpus: Corpus, guesses: Array, weighting: str, pruned: bool) -> Tria
 
 def _plane(
     evidence: Evidence, name: str, fitted: surface.Surface, x: Array, y: Array
-) -> tuple[Plane, dict[str, Region]]:
+) -> tuple[ReferencePlane, dict[str, Region]]:
     """A and B lie beyond the high spread curve; B and C are frequent in the category."""
     row = evidence.classes.index(name)
     cells = slice(*evidence.df.indptr[row : row + 2])
@@ -123,4 +123,4 @@ def _plane(
         words = evidence.terms.take(terms[best]).tolist()
         regions[letter] = Region(int((numbers == number).sum()), words)
         landmarks |= {word: (x[i], y[i]) for word, i in zip(words, best, strict=True)}
-    return Plane(x, y, numbers, border, landmarks), regions
+    return ReferencePlane(x, y, numbers, border, landmarks), regions

@@ -4,7 +4,7 @@ from scipy.sparse import csr_array
 from sklearn import metrics
 
 from termsieve.daemon.evaluate import online
-from termsieve.daemon.evaluate.scores import Tally
+from termsieve.daemon.evaluate.scores import ClassCounts
 
 
 @pytest.mark.parametrize("classifier", online.CLASSIFIERS)
@@ -32,7 +32,7 @@ def test_a_document_is_predicted_before_it_is_learnt(classifier):
 def test_scores_are_scikit_learns():
     rng = np.random.default_rng(0)
     y, guesses, parts = rng.integers(0, 4, 200), rng.integers(1, 5, 200), np.arange(200) % 3
-    whole, split = Tally.of(y, guesses, 7), Tally.by_part(parts, y, guesses, 7)
+    whole, split = ClassCounts.of(y, guesses, 7), ClassCounts.by_part(parts, y, guesses, 7)
     precision, recall, f1, _ = metrics.precision_recall_fscore_support(y, guesses, zero_division=0)
     assert whole.accuracy == metrics.accuracy_score(y, guesses)
     assert whole.macro_f1 == pytest.approx(f1.mean())

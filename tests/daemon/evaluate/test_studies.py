@@ -9,7 +9,7 @@ from termsieve.daemon.evaluate.corpus import read_corpus
 from termsieve.daemon.evaluate.papers import folds
 from termsieve.daemon.evaluate.papers.periods import periods
 from termsieve.daemon.evaluate.papers.separability import separability
-from termsieve.daemon.evaluate.papers.stoplist_study import Plan, stoplist_study
+from termsieve.daemon.evaluate.papers.stoplist_study import StoplistGrid, stoplist_study
 from termsieve.daemon.evaluate.papers.surface_study import surface_study
 from termsieve.errors import InputError
 from tests.support.topical import columns, evidence_from, saved, topical
@@ -27,7 +27,7 @@ def read(tmp_path):
 def test_the_stoplist_study_agrees_with_a_plain_pipeline(read):
     corpus = read(topical(300, ("a", "b"), signal=0.08))
     assigned = folds.assign(corpus, 3)
-    study, picture = stoplist_study(corpus, QUICK, assigned, Plan(["nb"], [0, 90], 1))
+    study, picture = stoplist_study(corpus, QUICK, assigned, StoplistGrid(["nb"], [0, 90], 1))
 
     texts, right = np.array(corpus.texts), np.zeros(2)
     for tested in (assigned == fold for fold in range(3)):
@@ -54,7 +54,7 @@ def test_neither_study_finds_anything_in_noise(read):
     texts = [" ".join(f"w{n}" for n in rng.integers(0, 3000, 60)) for _ in range(300)]
     corpus = read([{"text": text, "label": n % 2} for n, text in enumerate(texts)])
     assigned = folds.assign(corpus, 3)
-    study, _ = stoplist_study(corpus, QUICK, assigned, Plan(["nb"], [0, 90], 1))
+    study, _ = stoplist_study(corpus, QUICK, assigned, StoplistGrid(["nb"], [0, 90], 1))
     assert max(m.classifiers["nb"].accuracy[1] for m in study.methods.values()) < 0.6
     assert max(trial.accuracy for trial in surface_study(corpus, QUICK, assigned)[0].trials) < 0.6
 

@@ -6,9 +6,9 @@ from itertools import islice
 import jinja2
 
 from termsieve.daemon.config import Config
-from termsieve.daemon.evaluate import plots
 from termsieve.daemon.evaluate.papers.projection import Projection
-from termsieve.daemon.evaluate.papers.surface_study import Plane
+from termsieve.daemon.evaluate.papers.surface_study import ReferencePlane
+from termsieve.daemon.evaluate.report import charts
 from termsieve.daemon.evaluate.results import TITLES, Results
 from termsieve.daemon.evaluate.variants import as_yaml
 
@@ -17,26 +17,29 @@ MATRIX = 20  # and a place in each matrix.
 
 
 def render(
-    results: Results, projection: Projection | None, planes: dict[str, Plane] | None, config: Config
+    results: Results,
+    projection: Projection | None,
+    planes: dict[str, ReferencePlane] | None,
+    config: Config,
 ) -> str:
-    pictures = {"over_time": plots.svg(plots.over_time, results.stream)}
+    pictures = {"over_time": charts.svg(charts.over_time, results.stream)}
     if study := results.stoplist:
         pictures |= {
-            "accuracy": plots.svg(plots.by_percent, study, False),
-            "times": plots.svg(plots.by_percent, study, True),
-            "overlaps": plots.svg(plots.overlaps, study),
-            "periods": plots.svg(plots.by_period, study),
-            "words": plots.svg(plots.words_and_plane, projection, config.stoplist.min_documents),
+            "accuracy": charts.svg(charts.by_percent, study, False),
+            "times": charts.svg(charts.by_percent, study, True),
+            "overlaps": charts.svg(charts.overlaps, study),
+            "periods": charts.svg(charts.by_period, study),
+            "words": charts.svg(charts.words_and_plane, projection, config.stoplist.min_documents),
         }
     if results.surface and planes:
         largest = dict(islice(planes.items(), PLANES))
         pictures |= {
-            "planes": plots.svg(plots.reference_planes, results.surface, largest),
-            "surface": plots.svg(plots.weight_surface, results.surface),
+            "planes": charts.svg(charts.reference_planes, results.surface, largest),
+            "surface": charts.svg(charts.weight_surface, results.surface),
         }
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(
-            lambda name: files(__package__).joinpath(name).read_text("utf-8")
+            lambda name: files("termsieve.daemon.evaluate").joinpath(name).read_text("utf-8")
         ),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
@@ -45,7 +48,7 @@ def render(
     )
     environment.filters["show"] = format
     environment.filters["points"] = lambda share: f"{100 * share:.1f}"
-    page = environment.get_template("report.html")
+    page = environment.get_template("report/page.html")
     return page.render(
         results=results, pictures=pictures, titles=TITLES, settings=as_yaml(config), matrix=MATRIX
     )

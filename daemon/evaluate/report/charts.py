@@ -14,7 +14,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from termsieve.daemon.evaluate.papers.projection import Projection
 from termsieve.daemon.evaluate.papers.stoplist_study import Curve, StoplistStudy
-from termsieve.daemon.evaluate.papers.surface_study import Plane, SurfaceStudy
+from termsieve.daemon.evaluate.papers.surface_study import ReferencePlane, SurfaceStudy
 from termsieve.daemon.evaluate.results import TITLES
 from termsieve.daemon.evaluate.stream import StreamStudy
 from termsieve.models.methods.surface import Surface
@@ -152,7 +152,7 @@ def words_and_plane(picture: Projection, least_documents: int) -> Figure:
     return figure
 
 
-def reference_planes(study: SurfaceStudy, planes: Mapping[str, Plane]) -> Figure:
+def reference_planes(study: SurfaceStudy, planes: Mapping[str, ReferencePlane]) -> Figure:
     figure, grid = _panels(len(planes), 2, 4.2)
     for axes, (name, plane) in zip(grid, planes.items(), strict=True):
         edge = 1.6 * max(plane.border, plane.x.max(initial=1), plane.y.max(initial=1))
