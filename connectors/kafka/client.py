@@ -5,12 +5,11 @@ exceptions of `failures` and `ConfigError`. After any of them, close the object 
 An object belongs to one thread.
 """
 
-import ssl
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, Protocol
 
 from termsieve.connectors.kafka.records import Offsets, Partition, Records, Run
-from termsieve.connectors.kafka.settings import KafkaSettings, Security
+from termsieve.connectors.kafka.settings import KafkaSettings
 from termsieve.errors import ConfigError
 
 TIMEOUT = 10.0
@@ -123,7 +122,8 @@ class Client(Protocol):
 
 def client_for(settings: KafkaSettings) -> Client:
     if settings.security.tls:
-        _check_certificates(settings.security)
+        # The clients would report an unusable file as a failure to connect.
+        settings.security.tls_context("kafka.security")
     if settings.client == "kafka-python":
         from termsieve.connectors.kafka.kafka_python.client import KafkaPython
 
@@ -135,15 +135,3 @@ def client_for(settings: KafkaSettings) -> Client:
             "kafka.client is librdkafka, which needs: pip install confluent-kafka"
         ) from error
     return Librdkafka(settings)
-
-
-def _check_certificates(security: Security) -> None:
-    """Name an unusable file now. The clients would report it as a failure to connect."""
-    keys = "ca_file"
-    try:
-        context = ssl.create_default_context(cafile=security.ca_file)
-        keys = "cert_file or key_file"
-        if security.cert_file:
-            context.load_cert_chain(security.cert_file, security.key_file, security.key_password())
-    except OSError as error:
-        raise ConfigError(f"kafka.security.{keys} cannot be loaded: {error}") from error

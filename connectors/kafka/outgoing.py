@@ -62,7 +62,7 @@ def _rejected(
 ) -> dict[int, Rejection]:
     """The rows that cannot go to the output topic."""
     readable = UNREADABLE_HEADERS not in run.headers
-    if readable and not rules.needs_key and set(map(type, outcomes)) == {bytes}:
+    if readable and not rules.compacted and set(map(type, outcomes)) == {bytes}:
         # Nearly always the largest of each part would fit together, and no row needs a look.
         own = max(map(_headers_size, filter(None, run.headers)), default=0)
         key = max(filter(None, run.keys), key=len, default=None)
@@ -74,7 +74,7 @@ def _rejected(
             rejected[row] = outcome
         elif run.headers[row] == UNREADABLE_HEADERS:
             rejected[row] = Rejection("unreadable", "a header's name is not UTF-8")
-        elif key is None and rules.needs_key:
+        elif key is None and rules.compacted:
             rejected[row] = Rejection("missing_key", "kafka.output is compacted, so it needs a key")
         elif (size := _size(key, outcome, headers[row])) > rules.max_bytes:
             rejected[row] = Rejection(
@@ -92,7 +92,7 @@ def _dead_letter(
     limit = rules.max_bytes * 99 // 100  # A broker that compresses binary data makes it larger.
     ours = [source, (REASON, why.reason.encode())]
     ours.append((DETAIL, why.detail[:_DETAIL_CHARACTERS].encode(errors="replace")))
-    if key is None and rules.needs_key:
+    if key is None and rules.compacted:
         key = source[1]
     if _size(key, value, own + ours) <= limit:
         return key, value, own + ours

@@ -1,13 +1,11 @@
 """The `kafka` section of the configuration."""
 
-import os
 import re
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, field
 
-from termsieve.errors import ConfigError
+from termsieve.connectors.kafka.security import Security
 from termsieve.schema import Seconds, Section
 
 # Client settings that may not pass through, in either client's spelling, and why not.
@@ -30,64 +28,6 @@ _RESERVED = {
 }
 
 
-class Security(Section, frozen=True):
-    protocol: Annotated[
-        Literal["plaintext", "ssl", "sasl_plaintext", "sasl_ssl"],
-        Meta(description="How to reach the brokers. TLS verifies certificates and host names."),
-    ] = "plaintext"
-    ca_file: Annotated[
-        str | None, Meta(description="PEM authorities to trust; by default the system's.")
-    ] = None
-    cert_file: Annotated[str | None, Meta(description="PEM client certificate, for mTLS.")] = None
-    key_file: Annotated[str | None, Meta(description="PEM client key, for mTLS.")] = None
-    key_password_env: Annotated[
-        str, Meta(description="Variable with the client key's password, if it has one.")
-    ] = "TERMSIEVE_KAFKA_KEY_PASSWORD"
-    mechanism: Annotated[
-        Literal["plain", "scram-sha-256", "scram-sha-512"], Meta(description="SASL mechanism.")
-    ] = "scram-sha-512"
-    username: Annotated[str | None, Meta(description="SASL user.")] = None
-    password_file: Annotated[str | None, Meta(description="File with the SASL password.")] = None
-    password_env: Annotated[
-        str, Meta(description="Variable with the SASL password, where there is no file.")
-    ] = "TERMSIEVE_KAFKA_PASSWORD"
-
-    def __post_init__(self) -> None:
-        if self.sasl and not self.username:
-            raise ValueError(f"protocol {self.protocol} needs a username")
-        if self.username and not self.sasl:
-            raise ValueError("username needs protocol sasl_ssl or sasl_plaintext")
-        if (self.ca_file or self.cert_file) and not self.tls:
-            raise ValueError("ca_file and cert_file need protocol ssl or sasl_ssl")
-        if self.key_file and not self.cert_file:
-            raise ValueError("key_file needs a cert_file")
-
-    @property
-    def tls(self) -> bool:
-        return self.protocol.endswith("ssl")
-
-    @property
-    def sasl(self) -> bool:
-        return self.protocol.startswith("sasl")
-
-    def password(self) -> str:
-        """Read the SASL password anew, so that a reconnection picks up a rotated one."""
-        if self.password_file:
-            try:
-                return Path(self.password_file).read_text("utf-8").rstrip("\r\n")
-            except OSError as error:
-                raise ConfigError(f"kafka.security.password_file: {error}") from error
-        if not os.environ.get(self.password_env):
-            raise ConfigError(
-                f"no SASL password: set the variable {self.password_env} "
-                "or kafka.security.password_file"
-            )
-        return os.environ[self.password_env]
-
-    def key_password(self) -> str:
-        return os.environ.get(self.key_password_env, "")
-
-
 class KafkaSettings(Section, frozen=True):
     brokers: Annotated[tuple[str, ...], Meta(description="Bootstrap servers, as `host:port`.")]
     input: Annotated[tuple[str, ...], Meta(description="Topics to filter and learn from.")]
@@ -103,6 +43,9 @@ class KafkaSettings(Section, frozen=True):
     ] = None
     dead_letters: Annotated[
         str | None, Meta(description="Topic for bad records; by default `<output>.dead-letters`.")
+    ] = None
+    examples: Annotated[
+        str | None, Meta(description="Topic for training examples; by default none are written.")
     ] = None
     client: Annotated[
         Literal["kafka-python", "librdkafka"],
@@ -127,6 +70,13 @@ class KafkaSettings(Section, frozen=True):
         str | None,
         Meta(description="Take the label from the `key` or a `header:NAME`, not the value."),
     ] = None
+    id: Annotated[
+        Literal["key"] | None,
+        Meta(description="Take a document's id from its `key`, as on any compacted topic."),
+    ] = None
+    output_format: Annotated[
+        Literal["json", "avro"], Meta(description="How outputs are encoded. Avro needs a registry.")
+    ] = "json"
     security: Security = Security()
     consumer: Annotated[
         dict[str, Any], Meta(description="Other consumer settings, in the client's own names.")
@@ -189,4 +139,5 @@ class KafkaSettings(Section, frozen=True):
             ("output", self.output),
             ("models", self.model_topic),
             ("dead_letters", self.dead_letter_topic),
+            *([("examples", self.examples)] if self.examples is not None else []),
         ]

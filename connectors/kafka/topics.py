@@ -25,16 +25,24 @@ MODEL_TOPIC = {
 
 
 class Rules(NamedTuple):
-    """What a topic accepts. Times are milliseconds from the present."""
+    """What a topic accepts and keeps. Times are milliseconds from the present.
+
+    The defaults are Kafka's, and stand where the broker will not describe the topic.
+    """
 
     max_bytes: int = _DEFAULT_MAX_BYTES
-    needs_key: bool = False
+    compacted: bool = False
     earliest: int = -_FOR_EVER
     latest: int = _FOR_EVER
+    retention: int | None = 7 * 86_400_000  # None: no record is deleted for its age.
+    described: bool = False  # Whether these came from the broker.
 
 
 def rules_of(admin: Admin, topic: str) -> Rules:
     found = admin.configuration(topic)
+    if not found:
+        return Rules()
+    policy, retention = found.get("cleanup.policy", "delete"), int(found.get("retention.ms", -1))
 
     def tolerance(side: str) -> int:
         names = (f"message.timestamp.{each}.max.ms" for each in (side, "difference"))
@@ -42,9 +50,11 @@ def rules_of(admin: Admin, topic: str) -> Rules:
 
     return Rules(
         max_bytes=int(found.get("max.message.bytes", _DEFAULT_MAX_BYTES)),
-        needs_key="compact" in found.get("cleanup.policy", ""),
+        compacted="compact" in policy,
         earliest=-tolerance("before"),
         latest=tolerance("after"),
+        retention=retention if "delete" in policy and retention >= 0 else None,
+        described=True,
     )
 
 
@@ -63,14 +73,23 @@ def require(admin: Admin, key: str, topic: str) -> list[Partition]:
     raise ConfigError(f"topic {topic!r} does not exist: create it, or correct kafka.{key}")
 
 
-def prepare(admin: Admin, settings: KafkaSettings, *, models: bool, dead_letters: bool) -> None:
+def prepare(
+    admin: Admin,
+    settings: KafkaSettings,
+    *,
+    models: bool,
+    dead_letters: bool,
+    examples: bool = False,
+) -> None:
     """Insist on the user's topics, then create those of ours that are wanted and missing."""
     for key, topic in settings.topics:
-        if key not in ("models", "dead_letters"):
+        if key not in ("models", "dead_letters", "examples"):
             require(admin, key, topic)
     replicas = admin.replicas(settings.output)
     if dead_letters:
         _create(admin, settings.dead_letter_topic, replicas, {"cleanup.policy": "delete"})
+    if examples and settings.examples:
+        _create(admin, settings.examples, replicas, {"cleanup.policy": "delete"})
     if models:
         _create(admin, settings.model_topic, replicas, MODEL_TOPIC)
         for fault in model_topic_faults(admin, settings.model_topic):

@@ -70,7 +70,7 @@ def test_a_cut_dead_letter_keeps_its_key_and_headers_and_tells_its_length():
 
 
 def test_a_compacted_topic_gets_no_record_without_a_key():
-    compacted = Rules(needs_key=True)
+    compacted = Rules(compacted=True)
     routed = route(run_of([None, b"k"], [b"1", b"2"]), [b"a", b"b"], compacted, compacted)
     assert (routed.outputs.keys, routed.dead_letters.keys) == ([b"k"], [b"in:3:98"])
 

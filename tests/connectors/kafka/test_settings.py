@@ -5,7 +5,8 @@ import pytest
 
 from termsieve.connectors.kafka.client import client_for
 from termsieve.connectors.kafka.failures import Unavailable
-from termsieve.connectors.kafka.settings import KafkaSettings, Security
+from termsieve.connectors.kafka.security import Security
+from termsieve.connectors.kafka.settings import KafkaSettings
 from termsieve.errors import ConfigError
 
 
@@ -24,6 +25,7 @@ def test_brokers_may_be_listed_with_commas():
     [
         ({"output": "in"}, "kafka.input and kafka.output"),
         ({"learn_only": ("out.models",)}, "kafka.learn_only and kafka.models"),
+        ({"examples": "out"}, "kafka.output and kafka.examples"),
         ({"output": "a b"}, "not a legal topic name"),
         ({"brokers": ("http://a:1",)}, "not host:port"),
         ({"label": "header"}, "header:NAME"),
@@ -48,11 +50,14 @@ def test_the_password_comes_from_the_file_or_else_the_environment(tmp_path, monk
     login = {"protocol": "sasl_ssl", "username": "me"}
     monkeypatch.delenv("TERMSIEVE_KAFKA_PASSWORD", raising=False)
     with pytest.raises(ConfigError, match="TERMSIEVE_KAFKA_PASSWORD"):
-        Security(**login).password()
+        Security(**login).password("kafka.security")
     monkeypatch.setenv("TERMSIEVE_KAFKA_PASSWORD", "one")
     (tmp_path / "secret").write_text("two \n")
-    assert Security(**login).password() == "one"
-    assert Security(**login, password_file=str(tmp_path / "secret")).password() == "two "
+    assert Security(**login).password("kafka.security") == "one"
+    assert (
+        Security(**login, password_file=str(tmp_path / "secret")).password("kafka.security")
+        == "two "
+    )
 
 
 def test_a_missing_certificate_is_named_before_connecting(tmp_path):
