@@ -1,8 +1,23 @@
 """Rejected records as JSON Lines."""
 
+from typing import NamedTuple
+
 import msgspec
 
 from termsieve.connectors.formats.rejection import Rejection
+
+
+class DeadLetter(NamedTuple):
+    source: str
+    line: int  # Or the number of a row, or of a folder's document.
+    raw: bytes
+    rejection: Rejection
+
+    def __str__(self) -> str:
+        return f"{self.source}, line {self.line}: {self.rejection.detail}"
+
+    def to_json(self) -> bytes:
+        return dead_letter(*self)
 
 
 def dead_letter(source: str, line: int, raw: bytes, rejection: Rejection) -> bytes:

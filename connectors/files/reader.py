@@ -12,10 +12,14 @@ from typing import BinaryIO, Self
 from termsieve.connectors.files.blocks import BLOCK_BYTES, Source, Stopped, as_utf8, until
 from termsieve.connectors.files.chunk import Chunk
 from termsieve.connectors.files.compression import COMPRESSIONS, DAMAGED
+from termsieve.connectors.files.dead_letters import DeadLetter
 from termsieve.connectors.files.folder import Folder
 from termsieve.connectors.files.settings import FileSettings, Format
+from termsieve.connectors.formats import json_values
+from termsieve.connectors.formats.batch import Batch
 from termsieve.connectors.formats.fields import Fields
 from termsieve.connectors.formats.json_records import read_json
+from termsieve.connectors.formats.records import Decoder
 from termsieve.connectors.formats.table import read_table
 from termsieve.errors import InputError
 
@@ -48,7 +52,9 @@ class Reader:
         fields: Fields,
         settings: FileSettings,
         stopped: Callable[[], bool] = lambda: False,
+        emit: str | None = None,
     ) -> None:
+        self.decoder = Decoder(fields, emit, label_only=bool(fields.id))
         self._path = None if is_standard(path) else path
         self._fields, self._settings, self._stopped = fields, settings, stopped
         self._stack = ExitStack()
@@ -84,6 +90,17 @@ class Reader:
                 raise RuntimeError("a Reader is used in a `with` block")
             else:
                 yield from until(self._stopped, self._source)
+
+    def batches(self) -> Iterator[tuple[Batch, list[DeadLetter]]]:
+        for values, lines, broken in self:
+            records = json_values.parse(values)
+            batch = self.decoder.decode([broken.get(r, x) for r, x in enumerate(records)])
+            rejected = sorted(batch.rejections.items())
+            yield batch, [DeadLetter(self.name, lines[r], values[r], why) for r, why in rejected]
+
+    def findings(self) -> Iterator[str]:
+        """Warnings about all that has been read."""
+        return self.decoder.findings()
 
     def _open(self) -> BinaryIO:
         if self._path is None:

@@ -6,10 +6,13 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from termsieve.connectors.files.compression import COMPRESSIONS
 from termsieve.connectors.files.reader import is_standard
+from termsieve.connectors.formats.batch import Batch
+from termsieve.connectors.formats.fields import Fields
+from termsieve.connectors.formats.output import Encoder
 from termsieve.errors import ConfigError
 from termsieve.storage import explained, replacing
 
@@ -29,6 +32,26 @@ def writing(path: Path | None) -> Iterator[BinaryIO]:
     else:
         with replacing(path) as file:
             yield file
+
+
+class Writer:
+    """Output records, a line each."""
+
+    columnar = False  # Whether `write` takes `Arrays` in place of `Rendered`.
+
+    def __init__(self, file: BinaryIO, fields: Fields, emit: str) -> None:
+        self._file, self._encoder = file, Encoder(fields, emit)
+        self.flush, self.isatty = file.flush, file.isatty
+
+    def write(self, batch: Batch, results: Any) -> int:
+        """Returns the size of the records in bytes."""
+        return self._file.write(b"\n".join([*self._encoder.encode(batch, results), b""]))
+
+
+@contextmanager
+def open_writer(path: Path | None, fields: Fields, emit: str) -> Iterator[Writer]:
+    with writing(path) as file:
+        yield Writer(file, fields, emit)
 
 
 def refuse_overlap(inputs: Iterable[Path | None], outputs: Iterable[Path | None]) -> None:

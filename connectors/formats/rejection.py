@@ -13,3 +13,5 @@ class Rejection(NamedTuple):
 
 
 NOT_UTF8 = Rejection("unreadable", "the record is not UTF-8; in a file, check files.encoding")
+OVERSIZED = Rejection("oversized", f"the record is longer than {MAX_RECORD_BYTES >> 20} MiB")
+TOO_DEEP = Rejection("oversized", "the record nests too deeply")

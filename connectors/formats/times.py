@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import UTC, date, datetime, timedelta, timezone
 
 _ADVICE = "set fields.time_format to a strptime format, such as %d/%m/%Y %H:%M"
 _MONTHS = (
@@ -22,11 +22,13 @@ _CLOCK = re.compile(
 _LATEST = 10**11  # The year 5138 in seconds, and March 1973 in milliseconds.
 
 
-def parse_time(value: str | int | float, time_format: str | None) -> float:
+def parse_time(value: object, time_format: str | None) -> float:
     """Seconds since the epoch. A time without a zone is in UTC, on every machine.
 
     Raises `ValueError`, with a message that does not quote the value.
     """
+    if isinstance(value, date):
+        return _seconds(value if isinstance(value, datetime) else datetime(*value.timetuple()[:3]))
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise ValueError("the time is neither text nor a number; check fields.time")
     if time_format:

@@ -1,0 +1,56 @@
+"""Output records as lines: JSON objects, or examples for Vowpal Wabbit."""
+
+import re
+from functools import lru_cache
+from urllib.parse import quote
+
+import msgspec
+
+from termsieve.connectors.formats.batch import Batch, Rendered
+from termsieve.connectors.formats.fields import MODEL_FIELD, VECTOR_FIELD, Fields
+
+_serialize = msgspec.json.Encoder(decimal_format="number").encode
+_VW_SYNTAX = re.compile(r"""[\s\x00-\x1f|:,'%\\]""")
+_WHOLE = re.compile(r"(-?(?:0|[1-9][0-9]*))\.0")
+
+
+class Encoder:
+    def __init__(self, fields: Fields, emit: str = "features") -> None:
+        self.name = next(iter(fields.added(emit)), None)  # Of the result's field. VW has none.
+
+    def encode(self, batch: Batch, results: Rendered) -> list[bytes]:
+        """Each row with its result, and the version of the snapshot that gave it."""
+        if self.name is None:
+            tag = f" '{results.version}|".encode()
+            rows = zip(map(_vw_labels, batch.labels), results.values, strict=True)
+            return [label + tag + features for label, features in rows]
+        values = results.values
+        if results.vectors is not None:
+            between = f',"{VECTOR_FIELD}":'.encode()
+            values = list(map(between.join, zip(values, results.vectors, strict=True)))
+        first = _serialize(self.name) + b":"
+        later, end, join = (
+            b"," + first,
+            f',"{MODEL_FIELD}":"{results.version}"}}'.encode(),
+            b"".join,
+        )
+        return [
+            join((others[:-1], later if len(others) > 2 else first, value, end))
+            for others, value in zip(map(_serialize, batch.records()), values, strict=True)
+        ]
+
+
+def _vw_labels(label: object) -> bytes:
+    """Tags are separated by commas, as `--multilabel_oaa` takes them."""
+    tags = label if isinstance(label, list) else [label]
+    spelt = (_vw_label(tag) for tag in tags if isinstance(tag, str | int | float))
+    return b",".join(dict.fromkeys(filter(None, spelt)))
+
+
+@lru_cache(4096, typed=True)
+def _vw_label(label: str | int | float) -> bytes:
+    """VW has no escapes, so what it would read as syntax is percent-encoded."""
+    text = str(label).lower() if isinstance(label, bool) else str(label).strip()
+    if whole := _WHOLE.fullmatch(text):  # `--oaa` refuses 1.0.
+        text = whole[1]
+    return _VW_SYNTAX.sub(lambda match: quote(match[0], safe=""), text).encode()

@@ -1,0 +1,234 @@
+"""From records to a batch, a column at a time. Every format's fields are read here."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
+from itertools import repeat
+from typing import Any
+
+import msgspec
+
+from termsieve.connectors.formats import json_values
+from termsieve.connectors.formats.batch import Batch, Id, Record
+from termsieve.connectors.formats.fields import Fields
+from termsieve.connectors.formats.rejection import NOT_UTF8, Rejection
+from termsieve.connectors.formats.times import parse_time
+from termsieve.paths import MISSING, find
+
+MAX_ID_LENGTH = 1000
+_NULLS = {"NULL", "null", "\\N"}  # As databases export a missing value.
+_KINDS = {str: "a string", list: "a list", dict: "an object", bool: "true or false"}
+_serialize = msgspec.json.Encoder().encode
+
+
+class Decoder:
+    """One for each stream, since it remembers which fields it has met.
+
+    `emit` is None where nothing is added to a record, so that no name can clash. With `label_only`,
+    a record with a label needs no text, though it needs an id if `fields.id` is set.
+    """
+
+    def __init__(self, fields: Fields, emit: str | None = None, label_only: bool = False) -> None:
+        self.fields = fields
+        self.absent = fields.paths()  # The paths that no record has had yet, and their settings.
+        self._added = fields.added(emit)
+        self._label_only = label_only
+        self._no_label = _NULLS | {_spelling(value) for value in fields.no_label}
+        self._any_read = False
+
+    def findings(self) -> Iterator[str]:
+        """Warnings about all the records so far."""
+        for path, setting in self.absent.items():
+            if self._any_read and (setting, path) != ("label", Fields().label):
+                yield f"no record has `{path}`; check fields.{setting}"
+
+    def decode(self, records: Sequence[Record | Rejection]) -> Batch:
+        """The records become the batch's other fields, so their text is taken out of them."""
+        rejections: dict[int, Rejection] = {}
+        others: list[Any] = list(records)
+        if Rejection in set(map(type, others)):
+            rejections = {row: r for row, r in enumerate(others) if type(r) is Rejection}
+            others = [{} if row in rejections else r for row, r in enumerate(others)]
+        paths, remove = self.fields.paths(), not self.fields.keep_text
+        # The text is taken last, since another setting may name the same field.
+        columns = {
+            path: _column(others, path, remove and path in self.fields.text)
+            for path in sorted(paths, key=self.fields.text.__contains__)
+        }
+        for row in _not_utf8(others):
+            rejections.setdefault(row, NOT_UTF8)
+        batch = self.assemble(columns, others, rejections, others.__getitem__)
+        if not set().union(*others).isdisjoint(self._added):
+            for row, record in enumerate(others):
+                if row not in batch.label_only and (clash := self.clash(record)):
+                    rejections.setdefault(row, clash)
+        return batch
+
+    def assemble(
+        self,
+        columns: dict[str, list[Any]],
+        others: Any,
+        rejections: dict[int, Rejection],
+        record_at: Callable[[int], Record],
+    ) -> Batch:
+        """For a format that has columns already: the values at each of `fields.paths()`."""
+        fields = self.fields
+        self._any_read |= len(rejections) < len(others)
+        for path in [p for p in self.absent if columns[p].count(MISSING) < len(others)]:
+            del self.absent[path]
+        labels = _sifted(self._labels(columns[fields.label]), rejections)
+        ids = _sifted(_ids(columns[fields.id]), rejections) if fields.id else None
+        texts = _texts({path: columns[path] for path in fields.text})
+        label_only = set()
+        if set(map(type, texts)) - {str}:
+            for row in [row for row, text in enumerate(texts) if text is MISSING]:
+                has_id, has_label = not ids or ids[row] is not None, columns[fields.label][row]
+                if self._label_only and has_id and has_label is not MISSING:
+                    label_only.add(row)
+                    texts[row] = ""
+                else:
+                    texts[row] = self._no_text(record_at(row), labels[row] is not None)
+            texts = _sifted(texts, rejections, "")
+        times = _sifted(self._times(columns[fields.time]), rejections) if fields.time else None
+        return Batch(texts, labels, ids, times, others, rejections, label_only - rejections.keys())
+
+    def clash(self, names: Any) -> Rejection | None:
+        """Whether one of a record's other fields has a name that the output needs."""
+        for name in self._added:
+            if name in names:
+                advice = "; set fields.output to another name" * (name == self._added[0])
+                detail = f"the record has a field `{name}`, which emit writes{advice}"
+                return Rejection("name_clash", detail)
+        return None
+
+    def _no_text(self, record: Record, labelled: bool) -> Rejection:
+        detail = f"the record has no `{'` or `'.join(self.fields.text)}`"
+        for path in self.fields.text:
+            while path := path.rpartition(".")[0]:
+                (value,) = _column([record], path, False)
+                if value is not MISSING and not isinstance(value, dict):
+                    detail += f", as `{path}` is {_kind(value)} and not an object"
+        advice = "check fields.text"
+        if labelled and not self.fields.id:
+            advice += ", or set fields.id if it labels an earlier document"
+        return Rejection("missing_text", f"{detail}; {advice}")
+
+    def _labels(self, column: list[Any]) -> list[Any]:
+        kinds = set(map(type, column))
+        if kinds <= {str, int, type(None), object}:  # Judge each distinct label once.
+            changed = {x: None for x in set(column) if x is not None and self._label(x) is None}
+            return list(map(changed.get, column, column)) if changed else column
+        return list(map(self._label, column))
+
+    def _label(self, value: Any) -> Any:
+        if type(value) is list:
+            tags = (self._label(tag) for tag in value if type(tag) is not list)
+            return [tag for tag in tags if tag is not None]
+        if value is MISSING or value != value:
+            return None
+        if isinstance(value, str | int | float) and _spelling(value) in self._no_label:
+            return None
+        return value
+
+    def _times(self, column: list[Any]) -> list[Any]:
+        return [self._time(value) for value in column]
+
+    def _time(self, value: Any) -> float | Rejection | None:
+        if value is MISSING or value is None or (isinstance(value, str) and not value.strip()):
+            return None
+        try:
+            return value if type(value) is Rejection else parse_time(value, self.fields.time_format)
+        except ValueError as error:
+            return Rejection("bad_time", str(error))
+
+
+def _column(records: list[Record], path: str, remove: bool) -> list[Any]:
+    cells = list(map(dict.pop if remove else dict.get, records, repeat(path), repeat(MISSING)))
+    if object in set(map(type, cells)):
+        # Most often the records just lack the field, and their names show that at a glance.
+        head, names = path.partition(".")[0].casefold(), set().union(*records) - {path}
+        near = {head, path.casefold()}
+        if any(str(name).strip().casefold() in near for name in names):
+            cells = [
+                find(record, path, remove, json_values.opened) if cell is MISSING else cell
+                for record, cell in zip(records, cells, strict=True)
+            ]
+    return json_values.values_of(cells)
+
+
+def _not_utf8(records: list[Record]) -> list[int]:
+    """Fields that were never parsed have not been checked yet."""
+    try:
+        _serialize(records).decode()
+    except UnicodeError:
+        return [0] if len(records) == 1 else [r for r, x in enumerate(records) if _not_utf8([x])]
+    return []
+
+
+def _sifted(column: list[Any], rejections: dict[int, Rejection], blank: Any = None) -> list[Any]:
+    """Move a column's rejections to those of the batch. A row's first one stands."""
+    if Rejection not in set(map(type, column)):
+        return column
+    for row, value in enumerate(column):
+        if type(value) is Rejection:
+            rejections.setdefault(row, value)
+    return [blank if type(value) is Rejection else value for value in column]
+
+
+def _texts(columns: dict[str, list[Any]]) -> list[Any]:
+    """Each row's text, `MISSING` if it has none of the fields, or a rejection."""
+    if all(set(map(type, column)) == {str} for column in columns.values()):
+        first, *more = columns.values()
+        return list(map("\n".join, zip(first, *more, strict=True))) if more else first
+    return [
+        _text(dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)
+    ]
+
+
+def _text(values: dict[str, Any]) -> Any:
+    parts = []
+    for path, value in values.items():
+        for part in value if type(value) is list else [value]:
+            if isinstance(part, bytes):
+                try:
+                    part = part.decode()
+                except UnicodeDecodeError:
+                    return NOT_UTF8
+            if isinstance(part, str):
+                parts.append(part)
+            elif type(part) is Rejection:
+                return part
+            elif part is not None and part is not MISSING:
+                return Rejection(
+                    "missing_text", f"fields.text: `{path}` is {_kind(part)}, not text"
+                )
+    return MISSING if all(value is MISSING for value in values.values()) else "\n".join(parts)
+
+
+def _ids(column: list[Any]) -> list[Any]:
+    return column if set(map(type, column)) == {int} else list(map(_id, column))
+
+
+def _id(value: Any) -> Id | Rejection | None:
+    if value is MISSING or value is None or value != value:
+        return None
+    if type(value) in (int, Rejection):
+        return value  # type: ignore[no-any-return]
+    if isinstance(value, float | Decimal) and math.isfinite(value) and value == int(value):
+        return int(value)  # pandas writes whole numbers so in a column that has gaps.
+    # An object, such as MongoDB's {"$oid": …}, is told by its JSON.
+    text = value if isinstance(value, str) else _serialize(value).decode().strip('"')
+    if len(text) > MAX_ID_LENGTH:
+        return Rejection("oversized", f"fields.id: the id is over {MAX_ID_LENGTH} characters")
+    return text if text.strip() and text not in _NULLS else None
+
+
+def _spelling(label: str | int | float) -> str:
+    """A label as `fields.no_label` matches it: -1, -1.0 and " -1" are alike."""
+    text = str(label).lower() if isinstance(label, bool) else str(label).strip()
+    whole, _, fraction = text.partition(".")
+    return whole if whole.lstrip("-").isdecimal() and not fraction.strip("0") else text
+
+
+def _kind(value: object) -> str:
+    return "null" if value is None else _KINDS.get(type(value), "a number")
