@@ -55,6 +55,7 @@ def select(
         evidence.size,
         dict(zip(evidence.classes, evidence.sizes.tolist(), strict=True)),
         event_time,
+        evidence.embeddings.checksum,
     )
     unknown = _unknown(evidence, weights, values)
     rule = Rule(unknown, weights.sublinear, weights.rescale, weights.trim)

@@ -77,7 +77,7 @@ def decode(data: bytes) -> Snapshot:
 
 
 def _restore(stored: _Stored) -> Snapshot:
-    if stored.tokenizer_version != tokenizer.VERSION:
+    if stored.tokenizer_version > tokenizer.VERSION:
         raise SnapshotError(
             f"the snapshot needs version {stored.tokenizer_version} of the tokenizer"
         )

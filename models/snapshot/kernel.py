@@ -1,27 +1,32 @@
-"""The hot path: tokenize a batch, look its terms up in a snapshot's table, and write the result."""
+"""The hot path: look a batch's terms up in a snapshot's table, and write the result."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import msgspec
 import numpy as np
 
 from termsieve.models.jit import Array, at, kernel, signed, step
-from termsieve.models.snapshot.render import SCALE, is_phrase, render_features, render_tokens
+from termsieve.models.snapshot.render import SCALE, render_features, render_tokens
 from termsieve.models.text.characters import TABLE
 from termsieve.models.text.index import rows_of
-from termsieve.models.text.tokenizer import Tokens, packed, scan
+from termsieve.models.text.settings import TokenizerSettings
+from termsieve.models.text.tokenizer import Tokens, is_phrase, packed, scan, tokenize
 
 Form = Literal["features", "tokens", "text", "vw"]
 _FORMS = {form: number for number, form in enumerate(get_args(Form))}
 _FEATURES, _TOKENS, _TEXT, _VW = _FORMS.values()
 _LOGS = 1 + np.log(np.arange(1, 65))
 _decode_features = msgspec.json.Decoder(dict[str, float]).decode
+# A table without its tokenizer, as a plain tuple: numba takes longer to unbox a named one than to
+# filter a short text.
+_Fields = tuple[Any, ...]
 
 
 class Table(NamedTuple):
     """A snapshot as the kernel reads it."""
 
+    tokenizer: TokenizerSettings | Any  # None in compiled code.
     slots: Array
     weights: Array  # That of unknown terms, then one a term. 0 stops; a negative is never trimmed.
     phrases: bool
@@ -30,7 +35,7 @@ class Table(NamedTuple):
     trim: float  # Drop each document's weakest terms, unless 0; see `_trim`.
 
 
-class Tally(NamedTuple):
+class TermCounts(NamedTuple):
     """What became of a batch. Terms are counted each time that they occur."""
 
     terms: int
@@ -48,15 +53,25 @@ class Weighed(NamedTuple):
     offsets: Array
 
 
-def apply(table: Table, texts: Sequence[str], form: Form) -> tuple[list[bytes], Tally]:
-    """Each text as a JSON value (for `vw`, as the features of a line)."""
-    lines, tally = _apply(packed(texts), len(texts), TABLE, *table, _FORMS[form])
-    return lines.tobytes().split(b"\n")[:-1], Tally(*tally)
+class Applied(NamedTuple):
+    lines: list[bytes]  # Each document as a JSON value; for `vw`, as the features of a line.
+    counts: TermCounts
+    weighed: Weighed  # What the lines hold. For `tokens` and `text`: each occurrence, at 1.
+
+
+def apply(table: Table, tokens: Tokens, form: Form) -> Applied:
+    """Filter a batch that was tokenized with `table.tokenizer`."""
+    if not isinstance(tokens, Tokens):
+        return apply(table, tokenize(tokens, table.tokenizer), form)[:2]
+    lines, counts, picks, values, offsets = _apply(table[1:], tokens, _FORMS[form])
+    weighed = Weighed(tokens, picks, values / SCALE, offsets)
+    return Applied(lines.tobytes().split(b"\n")[:-1], TermCounts(*counts), weighed)
 
 
 def features(table: Table, texts: Sequence[str]) -> list[dict[str, float]]:
     """Each text's features, as a consumer of the daemon reads them."""
-    lines, _ = _apply(packed(texts), len(texts), TABLE, *table, _FEATURES)
+    settings = table.tokenizer
+    lines = _features(table[1:], packed(texts, settings), len(texts), TABLE, settings.stems)
     if len(texts) == 1:
         return [_decode_features(lines.data)]
     return list(map(_decode_features, lines.tobytes().splitlines()))
@@ -64,41 +79,52 @@ def features(table: Table, texts: Sequence[str]) -> list[dict[str, float]]:
 
 def weigh(table: Table, tokens: Tokens) -> Weighed:
     """The same features as arrays, for callers that build a matrix."""
-    picks, weights, offsets, _ = _sift(tokens, table.slots, table.weights, table.phrases)
-    picks, _ = _merge(tokens.keys, picks, weights, offsets, table.sublinear, table.trim)
-    return Weighed(tokens, picks, _scaled(weights, offsets, table.rescale) / SCALE, offsets)
+    picks, values, offsets, _ = _weigh(table[1:], tokens, False)
+    return Weighed(tokens, picks, values / SCALE, offsets)
+
+
+@kernel
+def _features(fields: _Fields, data: bytes, count: int, characters: Array, stems: bool) -> Array:
+    """From text to lines in one call, since the calls are most of what one document costs."""
+    tokens = scan(data, count, characters, Table(None, *fields).phrases, stems)
+    no = bool(0)  # For a literal False, numba would compile both kernels a second time.
+    picks, values, offsets, _ = _weigh(fields, tokens, no)
+    return render_features(tokens, picks, values, offsets, no)
 
 
 @kernel
 def _apply(
-    data: bytes,
-    count: int,
-    characters: Array,
-    slots: Array,
-    table: Array,
-    phrases: bool,
-    sublinear: bool,
-    rescale: float,
-    trim: float,
-    form: int,
-) -> tuple[Array, tuple[int, int, int, int]]:
-    # Flat arguments: numba takes longer to unbox a named tuple than to filter a short text.
-    tokens = scan(data, count, characters, phrases)
-    picks, weights, offsets, unknown = _sift(tokens, slots, table, phrases)
-    empty = 0
-    for document in range(count):
-        empty += offsets[document] == offsets[document + 1]
-    if form in (_TOKENS, _TEXT):
-        if trim:
-            ends = offsets.copy()
-            left, _ = _merge(tokens.keys, picks.copy(), weights, ends, sublinear, trim)
-            picks = _occurrences(tokens.keys, picks, offsets, left, ends)
-        lines, kept = render_tokens(tokens, picks, offsets, form == _TEXT), len(picks)
+    fields: _Fields, tokens: Tokens, form: int
+) -> tuple[Array, tuple[int, int, int, int], Array, Array, Array]:
+    in_order = form in (_TOKENS, _TEXT)
+    picks, values, offsets, counts = _weigh(fields, tokens, in_order)
+    if in_order:
+        lines = render_tokens(tokens, picks, offsets, form == _TEXT)
     else:
-        picks, kept = _merge(tokens.keys, picks, weights, offsets, sublinear, trim)
-        values = _scaled(weights, offsets, rescale)
         lines = render_features(tokens, picks, values, offsets, form == _VW)
-    return lines, (len(tokens.keys), kept, unknown, empty)
+    return lines, counts, picks, values, offsets
+
+
+@kernel
+def _weigh(
+    fields: _Fields, tokens: Tokens, in_order: bool
+) -> tuple[Array, Array, Array, tuple[int, int, int, int]]:
+    """Each document's distinct terms, or all their occurrences; with values in units of 1/SCALE."""
+    table = Table(None, *fields)
+    picks, weights, offsets, unknown = _sift(tokens, table.slots, table.weights, table.phrases)
+    empty = 0
+    for document in range(1, len(offsets)):
+        empty += offsets[document - 1] == offsets[document]
+    if in_order:
+        if table.trim:
+            ends = offsets.copy()
+            left, _ = _merge(tokens.keys, picks.copy(), weights, ends, table.sublinear, table.trim)
+            picks = _occurrences(tokens.keys, picks, offsets, left, ends)
+        values, kept = np.full(len(picks), SCALE, np.int64), len(picks)
+    else:
+        picks, kept = _merge(tokens.keys, picks, weights, offsets, table.sublinear, table.trim)
+        values = _scaled(weights, offsets, table.rescale)
+    return picks, values, offsets, (len(tokens.keys), kept, unknown, empty)
 
 
 @kernel

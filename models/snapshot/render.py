@@ -6,7 +6,7 @@ Terms hold no quote, backslash, control character, colon or bar, so nothing need
 import numpy as np
 
 from termsieve.models.jit import Array, at, kernel, signed, step, words_of
-from termsieve.models.text.tokenizer import SPACE, Tokens
+from termsieve.models.text.tokenizer import SPACE, Tokens, is_phrase, is_stem
 
 SCALE = 1000  # Values have three decimals.
 _QUOTE, _COMMA, _COLON, _UNDERSCORE, _NEWLINE, _ZERO, _NINE = b'",:_\n09'
@@ -40,7 +40,7 @@ def render_features(tokens: Tokens, picks: Array, values: Array, offsets: Array,
 
 @kernel
 def render_tokens(tokens: Tokens, picks: Array, offsets: Array, as_text: bool) -> Array:
-    """`["term",...]`, or `"term ..."` without the phrases, which would only repeat their words."""
+    """`["term",...]`, or `"term ..."` without phrases and stems, which only repeat words."""
     out = _buffer(tokens, picks, offsets, 3)
     source, words, n = words_of(tokens.text), words_of(out), 0
     for document in range(1, len(offsets)):
@@ -49,18 +49,10 @@ def render_tokens(tokens: Tokens, picks: Array, offsets: Array, as_text: bool) -
             start, end = tokens.starts[picks[at(j)]], tokens.ends[picks[at(j)]]
             if not as_text:
                 n = _put_quoted(out, words, _put(out, n, _COMMA, n > first), source, start, end)
-            elif not is_phrase(tokens.text, start, end):
+            elif not (is_phrase(tokens.text, start, end) or is_stem(tokens, picks[at(j)])):
                 n = _put_term(words, _put(out, n, SPACE, n > first), source, start, end)
         n = _put(out, _put(out, n, _QUOTE if as_text else _CLOSE_LIST, True), _NEWLINE, True)
     return out[:n]
-
-
-@step
-def is_phrase(text: Array, start: int, end: int) -> bool:
-    spaces = 0
-    for i in range(start, end):
-        spaces += text[i] == SPACE
-    return spaces > 0
 
 
 @kernel

@@ -17,6 +17,7 @@ from termsieve.models.text.settings import TokenizerSettings
 from termsieve.models.text.terms import Terms
 
 WARMING = "warming"
+_FORMAT_1_FIELDS = "phrases", "unknown", "sublinear", "rescale", "trim"
 
 # One for each term. Only `weight` and `spared` affect output; the rest explain it.
 ROW = np.dtype(
@@ -100,7 +101,10 @@ class Snapshot:
         """A digest of all that decides the output, so equal versions filter alike."""
         if not self.origin.documents:
             return WARMING
-        digest = hashlib.sha256(msgspec.msgpack.encode([self.tokenizer, self.rule]))
+        digest = hashlib.sha256(
+            msgspec.msgpack.encode([_stated(self.tokenizer), _stated(self.rule)])
+        )
+        digest.update((self.origin.vectors or "").encode())
         digest.update(self.terms.text.data)
         digest.update(self._signed_weights.astype("<f4").data)
         return digest.hexdigest()[:12]
@@ -124,7 +128,7 @@ class Snapshot:
         weights = np.r_[np.float32(self.rule.unknown), self._signed_weights]
         rule = self.rule
         options = self.tokenizer.phrases, rule.sublinear, float(rule.rescale), float(rule.trim)
-        return Table(index_of(self.terms.keys), weights, *options)
+        return Table(self.tokenizer, index_of(self.terms.keys), weights, *options)
 
     def find(self, terms: Sequence[str]) -> Array:
         """The row of each term, spelt as the tokenizer gives it, or -1."""
@@ -173,3 +177,9 @@ class Snapshot:
         return [
             t for terms in lists for t in (terms[1:2] if phrases and len(terms) == 3 else terms)
         ]
+
+
+def _stated(settings: msgspec.Struct) -> dict[str, object]:
+    """Without the newer fields that are at their defaults, so that old versions stay the same."""
+    values, defaults = map(msgspec.structs.asdict, (settings, type(settings)()))
+    return {k: v for k, v in values.items() if k in _FORMAT_1_FIELDS or v != defaults[k]}

@@ -22,32 +22,46 @@ _SCRIPTS = "Yi Bopomofo Javanese Balinese Buginese Batak Tangut Nushu Khitan_Sma
 _UNSPACED = r"\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Line_Break=Complex_Context}" + "".join(
     rf"\p{{sc={script}}}" for script in _SCRIPTS.split()
 )
+# Stars, hearts and ticks are used as emoji are, though Unicode does not call them all so.
+_SIGNS = (
+    r"\p{Extended_Pictographic}\p{Sc}\u2600-\u2767\u2794-\u27bf\u2b50-\u2b59"
+    r"\U0001f300-\U0001f3fa\U0001f400-\U0001f64f"
+)
 _KINDS = {
     MARK: r"[\p{M}\p{Emoji_Modifier}]",
     FLAG: r"\p{Regional_Indicator}",
-    SYMBOL: r"[\p{Extended_Pictographic}\p{Sc}]",
+    SYMBOL: f"[{_SIGNS}]",
     UNSPACED: rf"(?=[\p{{L}}\p{{Nl}}])[{_UNSPACED}]",
     LETTER: r"[\p{L}\p{N}]",
 }
 _KIND = regex.compile("|".join(f"({pattern})" for pattern in _KINDS.values()))
-_INVISIBLE = regex.compile(rf"(?!{ZWJ})[\p{{Default_Ignorable_Code_Point}}\N{{ARABIC TATWEEL}}]")
-_STRAY_JOINER = regex.compile(rf"{ZWJ}(?![\p{{Extended_Pictographic}}\p{{Sc}}])")
+# Hebrew, Arabic and Syriac are written with or without these. A hamza or madda is not optional.
+_VOWEL_MARKS = (
+    r"\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\ufb1e\u0610-\u061a\u064b-\u0652"
+    r"\u0656-\u065f\u0670\u06d6-\u06dc\u06df-\u06e8\u06ea-\u06ed\u08ca-\u08ff\u0711\u0730-\u074a"
+)
+_OPTIONAL = regex.compile(
+    rf"(?!{ZWJ})[\p{{Default_Ignorable_Code_Point}}\N{{ARABIC TATWEEL}}{_VOWEL_MARKS}]"
+)
+_STRAY_JOINER = regex.compile(f"{ZWJ}(?![{_SIGNS}])")
 _COMPOSES = regex.compile(r"\p{NFC_Quick_Check=Maybe}")
-# Unicode counts these as letters, or folds them into letters; a reader sees punctuation.
-_PUNCTUATION = regex.compile("[ʼ™℠]")
-_DOT_ON_I = regex.compile(r"\u0307(?<=i\p{M}{1,4})")  # What folding leaves of İ.
+# Unicode counts these as letters, or as nothing; a reader sees punctuation or a gap.
+_GAPS = regex.compile("[ʼ™℠\u200b\u2063\u3164\uffa0]")
+# What folding leaves of İ, and the stress mark on a Cyrillic vowel.
+_ACCENTS = regex.compile(r"\u0307(?<=i\p{M}{1,4})|\u0301+(?<=[аеиоуыэюяіє]\u0308?\u0301+)")
+_DECOMPOSABLE = regex.compile("[^‼⁉]+")  # NFKD would turn these emoji into punctuation.
 # The Thai and Lao vowels that NFKD takes apart.
 _REPAIRS = {"\u0e4d\u0e32": "\u0e33", "\u0ecd\u0eb2": "\u0eb3"}
 
 
 def fold(text: str) -> str:
     """One spelling for all the forms that a reader takes for the same text."""
-    text = _INVISIBLE.sub("", _PUNCTUATION.sub(" ", text))
-    text = unicodedata.normalize("NFKD", text).casefold()
-    text = _STRAY_JOINER.sub("", _PUNCTUATION.sub(" ", _INVISIBLE.sub("", text)))
+    text = _OPTIONAL.sub("", _GAPS.sub(" ", text))
+    text = _DECOMPOSABLE.sub(lambda run: unicodedata.normalize("NFKD", run[0]), text).casefold()
+    text = _STRAY_JOINER.sub("", _OPTIONAL.sub("", _GAPS.sub(" ", text)))
     for apart, together in _REPAIRS.items():
         text = text.replace(apart, together)
-    return unicodedata.normalize("NFC", _DOT_ON_I.sub("", text))
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", text))
 
 
 def kind_of(folded: str) -> int:

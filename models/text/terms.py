@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from termsieve.models.jit import Array, at, grown, kernel, signed, words_of
-from termsieve.models.snapshot.render import is_phrase
-from termsieve.models.text.index import at_home, capacity, index_of, key_of, slot_of
-from termsieve.models.text.tokenizer import Tokens
+from termsieve.models.text.index import at_home, capacity, index_of, key_of, rows_of, slot_of
+from termsieve.models.text.settings import TokenizerSettings
+from termsieve.models.text.tokenizer import Tokens, is_phrase, tokenize
 
 _NEWLINE = ord("\n")
 
@@ -39,6 +39,15 @@ class Terms(NamedTuple):
     def phrases(self) -> Array:
         """Which terms are pairs of words."""
         return _phrases(self.text, self.offsets)
+
+    def stems(self) -> Array:
+        """The row of each word's stem, or -1. In a text, a stem comes right after its word."""
+        tokens = tokenize(self.tolist(), TokenizerSettings(stems=True))
+        words = np.flatnonzero(np.diff(tokens.offsets) == 2)
+        words = words[tokens.stems()[tokens.offsets[words] + 1]]
+        rows = np.full(len(self.keys), -1, np.int32)
+        rows[words] = rows_of(index_of(self.keys), tokens.keys[tokens.offsets[words] + 1])
+        return rows
 
 
 class Vocabulary:

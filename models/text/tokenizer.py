@@ -2,7 +2,8 @@
 
 A *unit* is a word, an emoji or currency sign, or one character (with its marks) of a script that
 is written without spaces. The first pass writes the units folded, one space apart, but with none
-inside an unspaced run. Every term is then a slice of that text: one unit, or two adjacent ones.
+inside an unspaced run. Every term is then a slice of that text: one unit, two adjacent ones,
+or a word's stem. They come in this order: a word, its stem, its phrase with the next word.
 """
 
 from collections.abc import Sequence
@@ -13,15 +14,19 @@ import numpy as np
 
 from termsieve.models.jit import Array, at, kernel, signed, step, words_of
 from termsieve.models.text import characters as ch
+from termsieve.models.text.cleaning import cleaned, without_codes
 from termsieve.models.text.index import key_of
 from termsieve.models.text.settings import TokenizerSettings
 
 # Snapshots record this. Raise it with any change that gives a text other terms.
-VERSION = 1
+VERSION = 2
 MAX_TERM_BYTES = 255
 END = 0xFF  # Ends each document of a batch; UTF-8 never holds this byte.
 SPACE = 0x20
 _END = bytes([END])
+# A stem is five letters or two Hangul syllables: ten parts, at two and five each.
+_STEM_LETTERS, _STEM_PARTS, _LETTER_PARTS, _SYLLABLE_PARTS = 5, 10, 2, 5
+_TOP_BITS, _ASCII_LETTERS, _NOT_ASCII = 0xC0C0C0C0C0, 0x4040404040, 0x8080808080
 PLAIN = TokenizerSettings()
 
 
@@ -45,16 +50,30 @@ class Tokens(NamedTuple):
         columns = self.starts[terms], self.ends[terms], self.keys[terms]
         return Tokens(self.text, *columns, offsets - offsets[0])
 
+    def stems(self) -> Array:
+        """Which occurrences are stems. The same term may be a whole word elsewhere."""
+        found = np.zeros(len(self.keys), bool)
+        found[1:] = (self.starts[1:] == self.starts[:-1]) & (self.ends[1:] < self.ends[:-1])
+        return found
+
     def lists(self) -> list[list[str]]:
         return [[self.term(j) for j in range(a, b)] for a, b in pairwise(self.offsets)]
 
 
 def tokenize(texts: Sequence[str], settings: TokenizerSettings = PLAIN) -> Tokens:
-    return scan(packed(texts), len(texts), ch.TABLE, settings.phrases)
+    return scan(packed(texts, settings), len(texts), ch.TABLE, settings.phrases, settings.stems)
 
 
-def packed(texts: Sequence[str]) -> bytes:
-    """A batch as `scan` takes it, with the few texts that it could not fold already folded."""
+def packed(texts: Sequence[str], settings: TokenizerSettings) -> bytes:
+    """A batch as `scan` takes it."""
+    if settings.html or settings.redact:
+        texts = cleaned(texts, settings)
+    data = _joined(texts)
+    return _joined(list(map(without_codes, texts))) if 0x1B in data else data
+
+
+def _joined(texts: Sequence[str]) -> bytes:
+    """The texts end to end, with the few that `scan` could not fold already folded."""
     if all(map(str.isascii, texts)):
         return chr(END).join([*texts, ""]).encode("latin-1")
     parts = [text.encode("utf-8", "replace") for text in texts]
@@ -91,7 +110,7 @@ def _beyond_table(data: bytes, count: int, table: Array) -> Array:
 
 
 @kernel
-def scan(data: bytes, count: int, table: Array, phrases: bool) -> Tokens:
+def scan(data: bytes, count: int, table: Array, phrases: bool, stems: bool) -> Tokens:
     """The terms of `count` packed documents."""
     text = np.empty(3 * len(data) + 24, np.uint8)
     words = words_of(text)
@@ -101,10 +120,10 @@ def scan(data: bytes, count: int, table: Array, phrases: bool) -> Tokens:
         read, written, units = _write_units(data, read, table, text, words, written, edges, units)
         offsets[document + 1] = units
 
-    room = 2 * units if phrases else units
+    room = units * (1 + phrases + stems)
     starts, ends = np.empty(room, np.uint32), np.empty(room, np.uint32)
     keys = np.empty(room, np.uint64)
-    terms = _slice_terms(text, edges, offsets, phrases, starts, ends)
+    terms = _slice_terms(text, words, edges, offsets, phrases, stems, starts, ends)
     for j in range(terms):
         keys[j] = key_of(words, starts[j], ends[j])
     return Tokens(text, starts[:terms], ends[:terms], keys[:terms], offsets)
@@ -177,7 +196,7 @@ def _end_unit(text: Array, n: int, edges: Array, k: int, spaced: bool) -> tuple[
 
 
 @step
-def _decode(data: bytes, i: int) -> tuple[int, int]:
+def _decode(data: bytes | Array, i: int) -> tuple[int, int]:
     """The code point at i, and where the next begins. Python encoded it, so it is valid."""
     lead = int(data[at(i)])
     if lead < 0x80:
@@ -193,7 +212,14 @@ def _decode(data: bytes, i: int) -> tuple[int, int]:
 
 @step
 def _slice_terms(
-    text: Array, edges: Array, offsets: Array, phrases: bool, starts: Array, ends: Array
+    text: Array,
+    words: Array,
+    edges: Array,
+    offsets: Array,
+    phrases: bool,
+    stems: bool,
+    starts: Array,
+    ends: Array,
 ) -> int:
     """Words alone and unspaced characters in pairs; with phrases, all units and all pairs.
 
@@ -208,9 +234,43 @@ def _slice_terms(
             if phrases or not (runs_on or in_run):
                 starts[at(count)], ends[at(count)] = start, end
                 count += end - start <= MAX_TERM_BYTES
+                if stems:
+                    cut = _stem_end(text, words, start, end)
+                    starts[at(count)], ends[at(count)] = start, cut
+                    count += (cut < end) & (end - start <= MAX_TERM_BYTES)
             if runs_on or (phrases and unit + 1 < last):
                 starts[at(count)], ends[at(count)] = start, edges[at(unit + 1)]
                 count += edges[at(unit + 1)] - start <= MAX_TERM_BYTES
             start, in_run = end + (not runs_on), runs_on
         first, offsets[document] = last, count
     return count
+
+
+@step
+def _stem_end(text: Array, words: Array, start: int, end: int) -> int:
+    """Where a unit's stem ends: at `end` or later if it has none, as a number or an emoji."""
+    head = signed(words[at(start)])
+    if not head & _NOT_ASCII:
+        return start + _STEM_LETTERS if head & _TOP_BITS == _ASCII_LETTERS else end
+    i, parts = start, 0
+    while i < end and parts < _STEM_PARTS:
+        code, i = _decode(text, i)
+        if code <= ord("9") or code == 0x200D:
+            return end
+        parts += _SYLLABLE_PARTS if 0xAC00 <= code <= 0xD7A3 else _LETTER_PARTS
+    return i
+
+
+@step
+def is_stem(tokens: Tokens, j: int) -> bool:
+    before = at(max(signed(j) - 1, 0))
+    same_start = tokens.starts[at(j)] == tokens.starts[before]
+    return bool(same_start & (tokens.ends[at(j)] < tokens.ends[before]))
+
+
+@step
+def is_phrase(text: Array, start: int, end: int) -> bool:
+    spaces = 0
+    for i in range(start, end):
+        spaces += text[i] == SPACE
+    return spaces > 0

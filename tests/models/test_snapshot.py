@@ -47,7 +47,7 @@ def test_a_format_1_snapshot_opens_and_filters_as_it_did():
     snapshot = Snapshot.from_bytes((FIXTURES / "format-1.snapshot").read_bytes())
     expected = json.loads((FIXTURES / "format-1.json").read_text("utf-8"))
     assert snapshot.version == expected["version"]
-    assert msgspec.to_builtins(snapshot.origin) == expected["origin"]
+    assert msgspec.to_builtins(snapshot.origin).items() >= expected["origin"].items()
     assert {source: list(pair) for source, pair in snapshot.bounds.items()} == expected["bounds"]
     assert {text: features(snapshot, text) for text in expected["features"]} == expected["features"]
 

@@ -7,6 +7,7 @@ from collections import Counter
 import regex
 
 from termsieve.models.text import characters as ch
+from termsieve.models.text.cleaning import without_codes
 from termsieve.models.text.tokenizer import MAX_TERM_BYTES
 
 _LETTERS = {
@@ -23,7 +24,8 @@ PIECES = [
     *"abcXYZ019 .,\n\"\\'_$€|:\0",
     *"éÉßẞİıΣςйиЙǅﬁ½…™´ʼ①ａＢ中文がかカ｡ﾞｶーนา้ำํहिन्दीொ한한ﷺ㍿",
     *"\u0301\u0316\u0307\u3099\u200b\u200d\u00ad\ufe0f\ufeff\u0640",
-    *"👍🏽👨👩🇩🇪❤",
+    *"👍🏽👨👩🇩🇪❤★‼بَِّאָ",
+    *["\x1b[1;31mx", "영화가", "за\u0301"],
     *["\ud83d", "word ", "Word", "internationalisation ", "x" * 130],
 ]
 
@@ -34,15 +36,30 @@ def wild_text(rng):
     return "".join(rng.choices(PIECES, k=rng.randrange(25)))
 
 
-def terms(text, phrases=False):
-    text = ch.fold(text.encode(errors="replace").decode())
+def stem(word):
+    head = next(
+        word[:n]
+        for n in range(1, len(word) + 1)
+        if n == len(word) or sum(2.5 if "가" <= c <= "힣" else 1 for c in word[:n]) >= 5
+    )
+    return None if head == word or regex.search("[0-9\u200d]", head) else head
+
+
+class Stem(str):
+    """An occurrence that is a stem."""
+
+
+def terms(text, phrases=False, stems=False):
+    text = ch.fold(without_codes(text.encode(errors="replace").decode()))
     kinds = "".join(_LETTERS[ch.kind_of(character)] for character in text)
     spans = [match.span() for match in _UNIT.finditer(kinds)]
     found, in_run = [], False
     for (a, b), (c, d) in zip(spans, [*spans[1:], (None, None)], strict=False):
         runs_on = c is not None and kinds[a] == kinds[c] == "U" and b == c
         if phrases or not (runs_on or in_run):
-            found.append(text[a:b])
+            found.append(word := text[a:b])
+            if stems and len(word.encode()) <= MAX_TERM_BYTES and stem(word):
+                found.append(Stem(stem(word)))
         if runs_on or (phrases and c is not None):
             found.append(text[a:b] + ("" if runs_on else " ") + text[c:d])
         in_run = runs_on
@@ -63,7 +80,7 @@ def features(snapshot, text):
 
 def _unstopped(snapshot, text):
     table = dict(zip(snapshot.terms.tolist(), snapshot.weights.tolist(), strict=True))
-    found = terms(text, snapshot.tokenizer.phrases)
+    found = terms(text, snapshot.tokenizer.phrases, snapshot.tokenizer.stems)
     weights = (table.get(term, 0 if " " in term else snapshot.rule.unknown) for term in found)
     return [(term, weight) for term, weight in zip(found, weights, strict=True) if weight]
 

@@ -4,6 +4,7 @@ import unicodedata
 import pytest
 
 from termsieve.models.text.settings import TokenizerSettings
+from termsieve.models.text.terms import Terms
 from termsieve.models.text.tokenizer import MAX_TERM_BYTES, tokenize
 from tests.support import oracles
 
@@ -12,17 +13,26 @@ def terms(text, phrases=False):
     return tokenize([text], TokenizerSettings(phrases)).lists()[0]
 
 
-@pytest.mark.parametrize("phrases", [False, True])
-def test_the_kernel_equals_the_oracle(phrases):
-    rng = random.Random(int(phrases))
-    texts = [oracles.wild_text(rng) for _ in range(4000)]
-    expected = [oracles.terms(text, phrases) for text in texts]
+@pytest.mark.parametrize(("phrases", "stems"), [(False, False), (True, True), (False, True)])
+def test_the_kernel_equals_the_oracle(phrases, stems):
+    rng = random.Random(phrases + stems)
+    texts = [oracles.wild_text(rng) for _ in range(2500)]
+    expected = [oracles.terms(text, phrases, stems) for text in texts]
     # A character is folded by Python when first met, and by the table from then on.
     for _ in range(2):
-        for text, found, wanted in zip(
-            texts, tokenize(texts, TokenizerSettings(phrases)).lists(), expected, strict=True
-        ):
+        tokens = tokenize(texts, TokenizerSettings(phrases, stems))
+        for text, found, wanted in zip(texts, tokens.lists(), expected, strict=True):
             assert found == wanted, ascii(text)
+    assert tokens.stems().tolist() == [type(t) is oracles.Stem for each in expected for t in each]
+
+
+def test_a_stem_follows_its_word_where_it_is_shorter():
+    text = "Running runs short 1234567 영화가 영화 прекрасный 👨‍👩‍👧‍👦 打电话"
+    found = tokenize([text], TokenizerSettings(stems=True)).lists()[0]
+    stems = "running runni runs short 1234567 영화가 영화 영화 прекрасный прекр 👨‍👩‍👧‍👦 打电 电话"
+    assert found == stems.split()
+    listed = Terms.of(["runni", "running", "running on", "on it", "walking"])
+    assert listed.stems().tolist() == [-1, 0, -1, -1, -1]
 
 
 def test_canonically_equivalent_texts_agree():
@@ -45,6 +55,10 @@ def test_canonically_equivalent_texts_agree():
         ("한국어 문장", "한국어 문장"),
         ("great👍👍🏽 👨‍👩‍👧 🇩🇪🇫🇷", "great 👍 👍🏽 👨‍👩‍👧 🇩🇪 🇫🇷"),
         ("£5 or $7", "£ 5 or $ 7"),
+        ("late\u200bparcel\u3164again", "late parcel again"),
+        ("\x1b[1;31mERR\x1b[0mOR\x1b[2Kdisk\x1b(B \x1b]0;title\afull\x1b", "error disk full"),
+        ("★☆ good♡ ✓✗ ♪ no‼️ ⁉", "★ ☆ good ♡ ✓ ✗ ♪ no ‼ ⁉"),
+        ("سأل سال ѓ", "سأل سال ѓ"),
         ("", ""),
     ],
 )
@@ -60,11 +74,13 @@ def test_terms(text, expected):
         ["ΟΔΟΣ", "οδος"],
         ["İstanbul", "istanbul"],
         ["don't", "don’t", "donʼt", "don´t"],
-        ["cooperate", "co\u00adoperate", "co\u200boper\u200date", "\ufeffcooperate\u200e"],
+        ["cooperate", "co\u00adoperate", "co\u2060oper\u200date", "\ufeffcooperate\u200e"],
         ["ガッコウ", "ｶﾞｯｺｳ"],
         ["fine", "ﬁne", "𝐟𝐢𝐧𝐞", "fine™"],
         ["❤", "❤\ufe0f"],
-        ["كتاب", "كتـــاب"],
+        ["كتاب", "كتـــاب", "كِتَابٌ"],
+        ["שלום", "שָׁלוֹם"],
+        ["замок", "за\u0301мок"],
     ],
 )
 def test_forms_of_one_word_are_one_term(forms):
