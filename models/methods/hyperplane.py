@@ -32,11 +32,10 @@ def planes(evidence: Evidence, vectors: Vectors) -> Planes:
     present = csr_array((np.ones(df.nnz, np.float32), df.indices, df.indptr), df.shape)
     present = present[:, vectors.terms]
     spread = present.sum(axis=0)
-    # A column of ones counts the words while the others sum them.
-    summed = np.c_[vectors.values, np.ones(len(vectors.terms), np.float32)]
-    own = present @ summed
-    rest = (spread > 0) @ summed - present @ (summed * (spread == 1)[:, None])
-    own, rest = (sums[:, :-1] / np.maximum(sums[:, -1:], 1) for sums in (own, rest))
+    alone, labelled = present * (spread == 1), (spread > 0).astype(np.float32)
+    own = present @ vectors.values / np.maximum(present.sum(axis=1), 1)[:, None]
+    rest = labelled @ vectors.values - alone @ vectors.values
+    rest /= np.maximum(labelled.sum() - alone.sum(axis=1), 1)[:, None]
     normals = own - rest
     normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-12)
     return Planes(own, normals, -(normals * (own + rest) / 2).sum(axis=1))

@@ -1,0 +1,74 @@
+"""A sentence encoder in ONNX format, from a folder or from the Hugging Face hub."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from termsieve.errors import ConfigError, TermsieveError
+from termsieve.extras import needs
+
+# ONNX Runtime reports its use to Microsoft unless this is set when it loads.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+with needs("vectors", "A sentence encoder"):
+    import huggingface_hub as hub
+    import onnxruntime
+    from tokenizers import Tokenizer
+
+_BATCH_TOKENS = 1024
+_INPUTS = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
+
+
+class SentenceEncoder:
+    """A text's vector is the mean of its tokens' vectors. No code of the model's own is run."""
+
+    def __init__(self, name: str, threads: int = 0) -> None:
+        self._name = name
+        tokenizer, model = _files(name)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = threads, 4
+        with self._explained():
+            self._tokenizer = Tokenizer.from_file(str(tokenizer)).compile()
+            self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+
+    def batches(self, texts: Sequence[str]) -> Iterator[tuple[list[int], NDArray[np.float32]]]:
+        """The places of some of the texts, and their vectors, until all have come."""
+        with self._explained():
+            encodings = self._tokenizer.encode_batch(list(texts), padding=None)
+            lengths = np.array([len(encoding) for encoding in encodings])
+            names = [each.name for each in self._session.get_inputs() if each.name in _INPUTS]
+            # Texts of one length need no padding, which would cost as much as text.
+            for length in np.unique(lengths):
+                alike, size = np.flatnonzero(lengths == length), max(1, _BATCH_TOKENS // length)
+                for start in range(0, len(alike), size):
+                    rows = alike[start : start + size].tolist()
+                    inputs = {n: [getattr(encodings[r], _INPUTS[n]) for r in rows] for n in names}
+                    states = self._session.run(None, inputs)[0]
+                    yield rows, states.reshape(len(rows), -1, states.shape[-1]).mean(axis=1)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # Neither library's errors have a narrower base.
+            raise ConfigError(f"--encoder: {self._name} is not usable: {error}") from None
+
+
+def _files(name: str) -> tuple[Path, Path]:
+    wanted = "tokenizer.json", "onnx/model.onnx"
+    if (folder := Path(name)).is_dir():
+        tokenizer, model = (folder / file for file in wanted)
+        return tokenizer, model if model.exists() else folder / model.name
+    try:
+        tokenizer, model = (Path(hub.hf_hub_download(name, file)) for file in wanted)
+    except (OSError, ValueError) as error:
+        cause = " ".join(str(error).split())
+        raise TermsieveError(
+            f"--encoder: {name} is not a folder, and the hub did not give "
+            f"its {' and '.join(wanted)}: {cause}"
+        ) from None
+    return tokenizer, model

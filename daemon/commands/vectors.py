@@ -1,0 +1,87 @@
+"""`termsieve vectors`: a file of word vectors, from a corpus's words and a sentence encoder."""
+
+import sys
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from msgspec.structs import replace
+
+from termsieve.connectors.encoder import SentenceEncoder
+from termsieve.connectors.files.reader import Reader
+from termsieve.connectors.files.writer import refuse_overlap, writing
+from termsieve.daemon.config import Config
+from termsieve.daemon.process.progress_bar import progress
+from termsieve.errors import InputError
+from termsieve.models.jit import Array
+from termsieve.models.learner import Learner
+from termsieve.models.settings import ModelSettings, StoplistSettings, WeightSettings
+from termsieve.models.window.settings import WindowSettings
+
+DOCUMENTS = 1_000_000  # The words are those of so many of the corpus's last documents.
+
+
+def make_vectors(corpus: Path, name: str, output: Path, config: Config, most: int) -> None:
+    refuse_overlap([corpus], [output])
+    with writing(output) as out:  # First, so that a bad path is not found after the work.
+        encoder, words = SentenceEncoder(name), _words(corpus, config)[:most]
+        values = _encoded(encoder, words)
+        _write(out, words, values, binary=".bin" in output.suffixes)
+    print(f"Wrote {len(words):,} words of {values.shape[1]} dimensions", file=sys.stderr)
+
+
+def _words(corpus: Path, config: Config) -> list[str]:
+    """The commonest first. They are those that a snapshot would hold, so the file is as private."""
+    least = config.stoplist.min_documents
+    settings = ModelSettings(
+        tokenizer=replace(config.tokenizer, phrases=False, stems=False),
+        window=WindowSettings(documents=DOCUMENTS),
+        stoplist=StoplistSettings(method="none", min_documents=least),
+        weights=WeightSettings(method="counts"),
+    )
+    learner, rejected, first = Learner(settings), 0, ""
+    with (
+        Reader(corpus, config.fields, config.files) as reader,
+        progress(f"Reading {reader.name}", reader.size) as advance,
+    ):
+        for batch, dead_letters in reader.batches():
+            texts = batch.documents().texts
+            learner.learn(texts, [None] * len(texts))
+            rejected, first = (
+                rejected + len(dead_letters),
+                first or "".join(map(str, dead_letters[:1])),
+            )
+            advance(reader.consumed)
+    if rejected:
+        print(f"Left out {rejected:,} unusable records. The first is {first}", file=sys.stderr)
+    snapshot = learner.refresh()
+    if not snapshot or len(snapshot.rows) < 2:
+        raise InputError(
+            f"{reader.name} has too few words that are in {least} documents; "
+            "check fields.text and stoplist.min_documents"
+        )
+    order = np.argsort(-snapshot.rows["documents"].astype(np.int64), kind="stable")
+    return snapshot.terms.take(order).tolist()
+
+
+def _encoded(encoder: SentenceEncoder, words: list[str]) -> Array:
+    """Each word alone. What all words share says nothing, so their mean is taken away."""
+    rows, parts = [], []
+    with progress("Encoding words", len(words)) as advance:
+        for places, part in encoder.batches(words):
+            rows += places
+            parts.append(part)
+            advance(len(rows))
+    values: Array = np.concatenate(parts)[np.argsort(rows)]
+    values -= values.mean(axis=0)
+    values /= np.maximum(np.linalg.norm(values, axis=1, keepdims=True), 1e-12)
+    return values
+
+
+def _write(out: BinaryIO, words: list[str], values: Array, binary: bool) -> None:
+    """word2vec's format. gensim's writer takes only a name, and so cannot write all or nothing."""
+    out.write(b"%d %d\n" % values.shape)
+    numbers = b" ".join([b"%.5f"] * values.shape[1])
+    for word, vector in zip(words, values.astype("<f4"), strict=True):
+        row = vector.tobytes() if binary else numbers % tuple(vector.tolist())
+        out.write(b"%s %s\n" % (word.encode(), row))
