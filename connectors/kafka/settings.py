@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, field
 
 from termsieve.connectors.kafka.security import Security
+from termsieve.connectors.registry.settings import RegistrySettings
 from termsieve.schema import Seconds, Section
 
 # Client settings that may not pass through, in either client's spelling, and why not.
@@ -61,8 +62,9 @@ class KafkaSettings(Section, frozen=True):
         Seconds, Meta(description="How long a filter on a cold start waits for a silent learner.")
     ] = Seconds(30)
     keep_models: Annotated[
-        int, Meta(ge=2, description="How many snapshots stay on the model topic.")
-    ] = 10
+        Annotated[int, Meta(ge=2)] | None,
+        Meta(description="Snapshots to keep; by default all used within the input's retention."),
+    ] = None
     value: Annotated[
         Literal["json", "text"], Meta(description="What a record's value is: an object, or text.")
     ] = "json"
@@ -71,13 +73,17 @@ class KafkaSettings(Section, frozen=True):
         Meta(description="Take the label from the `key` or a `header:NAME`, not the value."),
     ] = None
     id: Annotated[
-        Literal["key"] | None,
-        Meta(description="Take a document's id from its `key`, as on any compacted topic."),
+        Literal["key", "field"] | None,
+        Meta(
+            description="Take a document's id from the `key`, or the `field` that `fields.id` "
+            "names; by default the key on a compacted topic."
+        ),
     ] = None
     output_format: Annotated[
         Literal["json", "avro"], Meta(description="How outputs are encoded. Avro needs a registry.")
     ] = "json"
     security: Security = Security()
+    registry: RegistrySettings = RegistrySettings()
     consumer: Annotated[
         dict[str, Any], Meta(description="Other consumer settings, in the client's own names.")
     ] = field(default_factory=dict)
@@ -93,6 +99,10 @@ class KafkaSettings(Section, frozen=True):
                 raise ValueError(f"brokers: {server!r} is not host:port")
         if self.label is not None and not re.fullmatch(r"key|header:.+", self.label):
             raise ValueError("label must be `key` or `header:NAME`")
+        if self.id == self.label == "key":
+            raise ValueError("kafka.id and kafka.label cannot both be the key")
+        if self.output_format == "avro" and not self.registry.url:
+            raise ValueError("kafka.output_format is avro, which needs kafka.registry.url")
         self._check_topics()
         for side, options in (("consumer", self.consumer), ("producer", self.producer)):
             for name in options:

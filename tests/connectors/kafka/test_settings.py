@@ -26,6 +26,8 @@ def test_brokers_may_be_listed_with_commas():
         ({"output": "in"}, "kafka.input and kafka.output"),
         ({"learn_only": ("out.models",)}, "kafka.learn_only and kafka.models"),
         ({"examples": "out"}, "kafka.output and kafka.examples"),
+        ({"id": "key", "label": "key"}, "both be the key"),
+        ({"output_format": "avro"}, "kafka.registry.url"),
         ({"output": "a b"}, "not a legal topic name"),
         ({"brokers": ("http://a:1",)}, "not host:port"),
         ({"label": "header"}, "header:NAME"),
