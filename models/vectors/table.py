@@ -42,6 +42,13 @@ class WordVectors:
         self.checksum = checksum  # Of the file that they came from.
         self.slots = index_of(keys)
 
+    def __repr__(self) -> str:
+        return f"<WordVectors: {len(self.keys)} words, {self.values.shape[-1]} dimensions>"
+
+    def __deepcopy__(self, _: object) -> "WordVectors":
+        """They never change, so the clones of an estimator can share them."""
+        return self
+
     @classmethod
     def of_words(cls, words: Sequence[str], values: Array, checksum: str) -> "WordVectors":
         """Give each term the vector of its own spelling, or else of the first word like it."""
