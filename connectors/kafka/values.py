@@ -1,16 +1,188 @@
-"""Kafka records as documents: JSON or plain text, labelled in the value, the key or a header."""
+"""Kafka records as documents: JSON, plain text or a schema registry's formats, and back again."""
 
-from collections.abc import Callable, Sequence
+import dataclasses
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
+from termsieve.connectors.formats import json_values
+from termsieve.connectors.formats.batch import Batch, Id
 from termsieve.connectors.formats.codec import Documents
 from termsieve.connectors.formats.fields import Fields
-from termsieve.connectors.formats.rejection import Rejection
+from termsieve.connectors.formats.records import Decoder
+from termsieve.connectors.formats.rejection import MAX_RECORD_BYTES, OVERSIZED, Rejection
 from termsieve.connectors.kafka.records import Run
 from termsieve.connectors.kafka.settings import KafkaSettings
+from termsieve.connectors.registry.frames import framed
+from termsieve.extras import needs
 
 _NOT_TEXT = Rejection("unreadable", "kafka.value is text, and the record is not UTF-8")
+_NO_REGISTRY = Rejection(
+    "unreadable", "the value is in a schema registry's wire format; set kafka.registry.url"
+)
+_NO_RECORD = Rejection("unreadable", "the value is neither a record nor text")
+_NO_KEY = Rejection("missing_key", "kafka.id is key, and this label has none")
+_TOMBSTONE = Rejection("unreadable", "a tombstone")  # Only ever holds a row's place.
+_LABEL = "termsieve label"  # The field in which a label from a key or header meets the decoder.
+
+
+class Decoded(NamedTuple):
+    """What a run holds. A row of the run that is neither accepted nor rejected is a tombstone."""
+
+    batch: Batch  # The accepted records.
+    rows: Sequence[int]  # The row in the run of each.
+    rejections: dict[int, Rejection]
+    erased: dict[int, Id]  # The tombstones' ids, if keys are ids.
+
+
+class Values:
+    """One for each loop. While a registry that it needs is away, it raises `Unavailable`."""
+
+    def __init__(self, settings: KafkaSettings, fields: Fields, emit: str | None) -> None:
+        self._settings, self._fields, self._emit = settings, fields, emit
+        self._decoders: dict[str, Decoder] = {}
+        self._schemas = self._output = None
+        if settings.registry.url:
+            with needs("registry", "kafka.registry"):
+                from termsieve.connectors.registry.output import AvroOutput
+                from termsieve.connectors.registry.schemas import schemas_at
+            self._schemas = schemas_at(settings.registry)
+            if emit and settings.output_format == "avro":
+                self._output = AvroOutput(self._schemas, settings.output, fields, emit)
+
+    def check(self) -> list[str]:
+        """Ask the registry, if there is one, whether it takes our login."""
+        if not self._schemas:
+            return []
+        self._schemas.client.probe()
+        return [f"kafka.registry: reached {', '.join(self._settings.registry.url)}"]
+
+    def findings(self) -> Iterator[str]:
+        """Warnings about all the records so far."""
+        for topic, decoder in self._decoders.items():
+            yield from (f"{topic}: {finding}" for finding in decoder.findings())
+
+    def decode(self, run: Run) -> Decoded:
+        labels = self._labels(run) if self._settings.label else None
+        records = self._records(run, labels)
+        for record, label in zip(records, labels, strict=True) if labels else ():
+            if label is not None and type(record) is dict:
+                record[_LABEL] = label
+        batch = self._decoder(run.partition.topic).decode(records)
+        for record in batch.others if labels else ():
+            record.pop(_LABEL, None)
+        ids = self._keys(run) if self._settings.id == "key" else None
+        if ids:
+            batch = dataclasses.replace(batch, ids=list(ids))
+        if batch.ids and run.partition.topic in self._settings.learn_only:
+            _find_label_only(batch)
+        if not batch.rejections:
+            return Decoded(batch, range(len(batch)), {}, {})
+
+        rejections = {}
+        erased: dict[int, Id] = {}
+        for row, rejection in sorted(batch.rejections.items()):
+            if (value := run.values[row]) is not None:
+                unread = not self._schemas and framed(value, run.headers[row])
+                unread = unread and rejection.reason == "unreadable"
+                rejections[row] = _NO_REGISTRY if unread else rejection
+            elif ids and (key := ids[row]) is not None:
+                erased[row] = key
+        rows = [row for row in range(len(batch)) if row not in batch.rejections]
+        return Decoded(batch.take(rows), rows, rejections, erased)
+
+    def encode(
+        self, run: Run, rows: Sequence[int], outputs: Sequence[bytes]
+    ) -> Sequence[bytes | Rejection]:
+        """The JSON outputs of these rows, in `kafka.output_format`."""
+        if not self._output:
+            return outputs
+        sources = (framed(run.values[row] or b"", run.headers[row]) for row in rows)
+        return list(map(self._output.encode, sources, outputs))
+
+    def _decoder(self, topic: str) -> Decoder:
+        if topic not in self._decoders:
+            settings, fields = self._settings, self._fields
+            fields = replace(fields, label=_LABEL) if settings.label else fields
+            fields = replace(fields, id=None) if settings.id == "key" else fields
+            # Nothing is added to a learn-only record, so no field of it can clash.
+            emit = None if topic in settings.learn_only else self._emit
+            has_ids = bool(fields.id) or settings.id == "key"
+            decoder = Decoder(fields, emit, label_only=has_ids and topic in settings.learn_only)
+            decoder.absent.pop(_LABEL, None)
+            self._decoders[topic] = decoder
+        return self._decoders[topic]
+
+    def _records(self, run: Run, labels: list[str | None] | None) -> list[Any]:
+        if not self._schemas and self._settings.value == "json" and None not in run.values:
+            return json_values.parse(run.values)  # type: ignore[arg-type]
+        records: list[Any] = [_TOMBSTONE] * len(run.values)
+        plain = {row: value for row, value in enumerate(run.values) if value is not None}
+        if self._schemas:
+            frames = {row: f for row, v in plain.items() if (f := framed(v, run.headers[row]))}
+            for row, value in zip(frames, self._schemas.read([*frames.values()]), strict=True):
+                records[row] = value
+                del plain[row]
+        parse = json_values.parse if self._settings.value == "json" else _texts
+        for row, value in zip(plain, parse([*plain.values()]), strict=True):
+            records[row] = value
+        for row, value in enumerate(records):
+            if type(value) is str:
+                label = {self._fields.label: labels[row]} if labels and labels[row] else {}
+                records[row] = label | {self._fields.text[0]: value}
+            elif type(value) not in (dict, Rejection):
+                records[row] = _NO_RECORD
+        return records
+
+    def _labels(self, run: Run) -> list[str | None]:
+        if self._settings.label == "key":
+            return self._keys(run)
+        name = str(self._settings.label).removeprefix("header:")
+        return [_spelt(dict(headers or ()).get(name)) for headers in run.headers]
+
+    def _keys(self, run: Run) -> list[str | None]:
+        """A key in the wire format stands for its value, whichever schema wrote it."""
+        keys = list(map(_spelt, run.keys))
+        if self._schemas:
+            frames = {row: f for row, key in enumerate(run.keys) if key and (f := framed(key))}
+            # A binary number begins with zeros too, but no schema has the id 0.
+            frames = {row: f for row, f in frames.items() if any(f[0])}
+            for row, key in zip(frames, self._schemas.read([*frames.values()]), strict=True):
+                if type(key) is not Rejection:
+                    keys[row] = key if type(key) is str else msgspec.json.encode(key).decode()
+        return keys
+
+
+def _find_label_only(batch: Batch) -> None:
+    """A schema may give every record a text field. An empty one must not replace a document."""
+    for row, (text, label) in enumerate(zip(batch.texts, batch.labels, strict=True)):
+        if text or row in batch.rejections:
+            continue
+        if batch.ids and batch.ids[row] is not None:
+            if label is not None:
+                batch.label_only.add(row)
+        elif row in batch.label_only:
+            batch.label_only.remove(row)
+            batch.rejections[row] = _NO_KEY
+
+
+def _texts(values: Sequence[bytes]) -> list[Any]:
+    texts: list[Any] = [_NOT_TEXT] * len(values)
+    for row, value in enumerate(values):
+        if len(value) > MAX_RECORD_BYTES:
+            texts[row] = OVERSIZED
+        elif value[:2] != b"\0\0":  # That begins a frame, and never text.
+            with suppress(UnicodeDecodeError):
+                texts[row] = value.decode()
+    return texts
+
+
+def _spelt(raw: bytes | None) -> str | None:
+    """Escapes keep values that are not UTF-8 distinct."""
+    return None if raw is None else raw.decode(errors="backslashreplace")
 
 
 def documents_of(
