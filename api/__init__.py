@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from termsieve.models.estimators.vectorizer import SieveVectorizer
     from termsieve.models.snapshot.snapshot import Snapshot
     from termsieve.storage import load, save
+    from termsieve.word_vectors import load_vectors
 
 __all__ = [
     "CosineClassifier",
@@ -18,6 +19,7 @@ __all__ = [
     "Snapshot",
     "TermsieveError",
     "load",
+    "load_vectors",
     "save",
 ]
 
@@ -26,9 +28,10 @@ _HOMES = {
     "CosineClassifier": "models.estimators.cosine",
     "Sieve": "models.estimators.sieve",
     "SieveVectorizer": "models.estimators.vectorizer",
-    "Snapshot": "models.snapshot",
+    "Snapshot": "models.snapshot.snapshot",
     "TermsieveError": "errors",
     "load": "storage",
+    "load_vectors": "word_vectors",
     "save": "storage",
 }
 

@@ -124,7 +124,7 @@ def _checked(name: str, value: object, known: Mapping[str, Key]) -> object:
     if key.base is Seconds:
         return _seconds(value)
     if isinstance(value, str):
-        value = _from_text(value.strip(), key.base)
+        value = _from_text(value if len(value) == 1 else value.strip(), key.base)  # A tab stays.
     try:
         return msgspec.convert(value, key.annotation, strict=False)
     except msgspec.ValidationError as error:

@@ -159,6 +159,22 @@ def export(
         export(snapshot, kind.value, out)
 
 
+@app.command()
+def vectors(
+    corpus: Annotated[Path, Argument(help="File or folder of documents.")],
+    encoder: Annotated[str, Option(help="A Hugging Face model in ONNX format, or its folder.")],
+    output: Annotated[Path, Option(help="File to write; binary if it ends in .bin.")],
+    words: Annotated[int, Option(min=2, help="Encode at most so many, the commonest.")] = 100_000,
+    config: ConfigFile = None,
+    overrides: Overrides = None,
+) -> None:
+    """Make word vectors from a corpus's words and a sentence encoder."""
+    from termsieve.daemon.commands.vectors import make_vectors
+    from termsieve.daemon.config import load_config
+
+    make_vectors(corpus, encoder, output, load_config(config, overrides or ()), words)
+
+
 def main() -> None:
     # Idle BLAS threads spin, and how they split a sum changes its last digits.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -27,7 +27,8 @@ class Config(ModelSettings):
     files: FileSettings = FileSettings()
     fields: Fields = Fields()
     emit: Annotated[
-        Literal["features", "tokens", "text", "vw"], Meta(description="What the text becomes.")
+        Literal["features", "tokens", "text", "vw", "vector"],
+        Meta(description="What the text becomes. `vector` adds a vector to `features`."),
     ] = "features"
     http: HttpSettings = HttpSettings()
     status: StatusSettings = StatusSettings()
@@ -37,6 +38,8 @@ class Config(ModelSettings):
         super().__post_init__()
         if self.fields.label.casefold() in map(str.casefold, self.fields.text):
             raise ValueError("fields.text: it includes fields.label, which would leak the label")
+        if self.emit == "vector" and not self.vectors.file:
+            raise ValueError("vectors.file: `emit: vector` needs a file of word vectors")
         if self.window.age and not (self.kafka or self.fields.time):
             raise ValueError("window.age: files have no event time unless fields.time names it")
 

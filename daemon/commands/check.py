@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from termsieve.connectors.files.reader import Reader
-from termsieve.connectors.formats.codec import Codec
-from termsieve.daemon.commands.sample import SAMPLE, Trial
 from termsieve.daemon.config import Config
+from termsieve.daemon.filter.survey import SAMPLE, Survey
 from termsieve.errors import ConfigError
+from termsieve.word_vectors import vectors_for
 
 
 def findings(config: Config, source: Path | None, offline: bool) -> Iterator[str]:
@@ -18,23 +18,23 @@ def findings(config: Config, source: Path | None, offline: bool) -> Iterator[str
         f"configuration: valid (stoplist {config.stoplist.method}, weights "
         f"{config.weights.method}, window of {config.window.documents:,}, emit {config.emit})"
     )
+    if vectors := vectors_for(config):
+        yield "vectors.file: {:,} words of {} dimensions".format(*vectors.values.shape)
     if source:
         yield f"input: {source}"
-        yield from _trial(config, source).findings(config, "first", str(source))
+        yield from _survey(config, source).describe("first", str(source))
     elif config.kafka and not offline:
         from termsieve.daemon.commands.check_kafka import check
 
         yield from check(config)
 
 
-def _trial(config: Config, source: Path) -> Trial:
-    codec, trial = Codec(config.fields, config.emit), Trial()
-    with Reader(source, config.fields, config.files) as reader:
-        for chunk in reader:
-            wanted = SAMPLE - trial.size
-            documents = codec.decode(chunk.values[:wanted])
-            documents.rejections.update((r, why) for r, why in chunk.broken.items() if r < wanted)
-            trial.add(documents.accepted().labels, documents.rejections.values())
-            if trial.size >= SAMPLE:
+def _survey(config: Config, source: Path) -> Survey:
+    survey = Survey(config)
+    with Reader(source, config.fields, config.files, emit=config.emit) as reader:
+        for whole, _ in reader.batches():
+            batch = whole.take(slice(SAMPLE - survey.size))
+            survey.add(batch.accepted(), batch.rejections.values(), reader.findings)
+            if survey.size >= SAMPLE:
                 break
-    return trial
+    return survey

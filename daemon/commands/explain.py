@@ -1,5 +1,6 @@
 """A snapshot in words, for `termsieve inspect` and the status page alike."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -12,10 +13,9 @@ from termsieve.models.text.tokenizer import tokenize
 from termsieve.models.window.evidence import CATEGORY_SIZE
 
 
-class Verdict(NamedTuple):
+class TermOutcome(NamedTuple):
     term: str
     kept: bool
-    known: bool
     weight: float
     value: float  # What is emitted for the term in this text.
     documents: int
@@ -38,13 +38,13 @@ def as_applied(snapshot: Snapshot, lists: StoplistSettings) -> Snapshot:
     return snapshot.overridden(lists.always_keep, lists.always_stop)
 
 
-def explain(snapshot: Snapshot, lists: StoplistSettings, text: str) -> list[Verdict]:
+def explain(snapshot: Snapshot, lists: StoplistSettings, text: str) -> list[TermOutcome]:
     """What a filter does with each distinct term of the text. Takes a snapshot `as_applied`."""
     (values,) = kernel.features(snapshot.table, [text])
     (terms,) = tokenize([text], snapshot.tokenizer).lists()
     terms = list(dict.fromkeys(terms))
     listed = as_applied(Snapshot.warming(snapshot.tokenizer), lists).find(terms) >= 0
-    verdicts = []
+    outcomes = []
     for term, row, is_listed in zip(terms, snapshot.find(terms).tolist(), listed, strict=True):
         kept = term in values
         unknown = 0.0 if " " in term else snapshot.rule.unknown
@@ -56,8 +56,8 @@ def explain(snapshot: Snapshot, lists: StoplistSettings, text: str) -> list[Verd
         if weight and not kept:
             why = f"too weak beside this text's other terms; {why}"
         documents = int(snapshot.rows["documents"][row]) if row >= 0 else 0
-        verdicts.append(Verdict(term, kept, row >= 0, weight, values.get(term, 0), documents, why))
-    return verdicts
+        outcomes.append(TermOutcome(term, kept, weight, values.get(term, 0), documents, why))
+    return outcomes
 
 
 def _list_name(kept: bool, lists: StoplistSettings) -> str:
@@ -80,9 +80,9 @@ def _why_known(snapshot: Snapshot, number: int) -> str:
     if not row["documents"]:
         return "listed in the configuration that this model was learnt with"
     if row["category"] >= 0:
-        own, others = (percent(row[axis] / CATEGORY_SIZE) for axis in "xy")
+        own, every = row["x"] / CATEGORY_SIZE, row["documents"] / origin.documents
         name = list(origin.classes)[row["category"]]
-        evidence = f"in {own} of “{name}” documents and {others} of other classes’"
+        evidence = f"in {percent(own)} of “{name}” documents and {percent(every)} of all"
     else:
         evidence = "in no labelled document"
     if origin.stoplist in ("none", "fixed"):
@@ -101,15 +101,16 @@ def percent(share: float) -> str:
     return f"{share:.0%}" if share >= 0.0995 else f"{100 * share:.2g}%"
 
 
-def categories(snapshot: Snapshot, most: int, terms: int) -> list[Category]:
-    """The largest classes, each with the kept terms that carry most of its evidence."""
-    rows, classes = snapshot.rows, list(snapshot.origin.classes.items())
+def categories(snapshot: Snapshot, names: Sequence[str], terms: int) -> list[Category]:
+    """These classes, each with the kept terms that carry most of its evidence."""
+    rows, sizes = snapshot.rows, snapshot.origin.classes
+    numbers = {name: number for number, name in enumerate(sizes)}
     # By weight alone, the list would be of words that were seen twice.
     merit = rows["weight"] * np.sqrt(np.maximum(rows["x"] - rows["y"], 0))
     found = []
-    for number in sorted(range(len(classes)), key=lambda n: -classes[n][1])[:most]:
-        own = np.flatnonzero((rows["category"] == number) & (merit > 0))
-        found.append(Category(*classes[number], _best(snapshot, own, merit, terms)))
+    for name in names:
+        own = np.flatnonzero((rows["category"] == numbers[name]) & (merit > 0))
+        found.append(Category(name, sizes[name], _best(snapshot, own, merit, terms)))
     return found
 
 

@@ -12,8 +12,8 @@ from rich.cells import cell_len
 from termsieve import storage
 from termsieve.connectors.files.writer import refuse_overlap
 from termsieve.daemon.commands import explain
-from termsieve.daemon.commands.sample import counted
 from termsieve.daemon.config import Config
+from termsieve.daemon.filter.survey import counted
 from termsieve.daemon.process.logs import printable
 from termsieve.errors import ConfigError, TermsieveError
 from termsieve.models.snapshot.snapshot import Snapshot
@@ -107,7 +107,8 @@ def _summary(snapshot: Snapshot, limit: int) -> Iterator[str]:
         ("stopped", _list(stops, limit, stopped)),
     ]
     yield from _table([fact for fact in facts if fact[1]], "<<")
-    if categories := explain.categories(snapshot, limit, _TERMS_A_CLASS):
+    largest = sorted(origin.classes, key=lambda name: -origin.classes[name])[:limit]
+    if categories := explain.categories(snapshot, largest, _TERMS_A_CLASS):
         rows = [(c.name, f"{c.documents:,}", ", ".join(c.terms)) for c in categories]
         yield ""
         yield from _table([("class", "documents", "top terms"), *rows], "<><")

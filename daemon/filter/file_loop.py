@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from termsieve import storage
-from termsieve.connectors.files.dead_letters import dead_letter
-from termsieve.connectors.files.reader import Chunk, Reader
-from termsieve.connectors.files.writer import writing
-from termsieve.connectors.formats.codec import Documents
+from termsieve.connectors.files.dead_letters import DeadLetter
+from termsieve.connectors.files.reader import Reader
+from termsieve.connectors.files.writer import Writer, open_writer, writing
+from termsieve.connectors.formats.batch import Batch
 from termsieve.daemon.config import CurrentConfig
 from termsieve.daemon.filter.filter import Filter
 from termsieve.daemon.filter.review import Review
@@ -45,25 +45,38 @@ class FileLoop:
         """Outputs replace earlier ones only if all goes well, saving the `model` included."""
         health, config, review = self._health, self._config, self.review
         with ExitStack() as stack:
-            reader = Reader(source, config.fields, config.files, health.stopping.is_set)
+            reader = Reader(
+                source, config.fields, config.files, health.stopping.is_set, config.emit
+            )
             stack.enter_context(reader)
             dead = stack.enter_context(writing(dead_letters)) if dead_letters else None
-            out = stack.enter_context(writing(output))
+            out = stack.enter_context(open_writer(output, config.fields, config.emit))
             watched = not out.isatty() and not (source is None and sys.stdin.isatty())
             advance = stack.enter_context(progress(reader.name, reader.size, watched))
             health.ready = True
-            for chunk in reader:
+            survey, consumed = self._filter.survey, 0
+            survey.matched = 0 if self.learner else None
+            for batch, letters in reader.batches():
                 health.beat()
-                if chunk.values:
+                accepted, rejections = batch.accepted(), batch.rejections.values()
+                survey.add(accepted, rejections, reader.findings)
+                survey.require_usable()
+                if batch:
                     with metrics.LATENCY.time():
-                        self._step(reader.name, chunk, out, dead)
-                    advance(reader.consumed, f"{review.emitted:,} records")
+                        self._emit(accepted, out)
+                        _reject(letters, dead)
+                    self._filter.account(len(accepted) - len(accepted.label_only), rejections)
+                    review.add(accepted, len(rejections))
+                    metrics.BYTES_IN.inc(reader.consumed - consumed)
+                    advance(consumed := reader.consumed, f"{review.emitted:,} records")
+                survey.report()
             # A pipe may never end, so a signal is its normal finish. A file was cut short.
             if health.stopping.is_set() and reader.size is not None:
                 raise TermsieveError(f"stopped before the end of {reader.name}")
             if review.rejected and not review.emitted and not dead:
                 raise InputError(f"every record of {reader.name} was rejected")
-            self._filter.check_first_run(0, (), FEW)
+            survey.require_usable(FEW)
+            survey.report(ended=True)
             if model:
                 storage.save(last := self._last_snapshot(), model)
                 if self.learner:
@@ -76,30 +89,27 @@ class FileLoop:
             return snapshot
         raise TermsieveError(f"no model to save: {self.learner and self.learner.obstacle}")
 
-    def _step(self, name: str, chunk: Chunk, out: BinaryIO, dead: BinaryIO | None) -> None:
-        documents = self._filter.decode(chunk.values)
-        rejections = documents.rejections
-        rejections.update(chunk.broken)
-        documents = documents.accepted()
-        self._filter.check_first_run(len(documents.texts), rejections.values())
-
-        self._emit(documents, out)
-        out.flush()
-        for row, rejection in sorted(rejections.items()):
-            line = chunk.lines[row]
-            if dead:
-                dead.write(dead_letter(name, line, chunk.values[row], rejection))
-                dead.flush()
-            else:
-                print(f"{name}, line {line}: {rejection.detail}", file=sys.stderr)
-        self._filter.account(len(documents.texts), rejections.values())
-        self.review.add(documents, len(rejections))
-
-    def _emit(self, documents: Documents, out: BinaryIO) -> None:
+    def _emit(self, batch: Batch, out: Writer) -> None:
+        batch = batch.documents()
         if not self.learner:
-            out.write(b"\n".join([*self._filter.apply(documents), b""]))
+            self._write(out, batch)
             return
-        for part in self.learner.steps(documents.texts, documents.labels, documents.times):
+        for part in self.learner.steps(batch.texts, batch.labels, batch.times):
             self._filter.use(self.learner.snapshot)
             self.review.warming += 0 if self.learner.snapshot else part.stop - part.start
-            out.write(b"\n".join([*self._filter.apply(documents.take(part)), b""]))
+            self._write(out, batch.take(part))
+
+    def _write(self, out: Writer, batch: Batch) -> None:
+        results = self._filter.results(self._filter.tokenize(batch), self._filter.snapshot)
+        self._health.writing = True
+        metrics.BYTES_OUT.inc(out.write(batch, results))
+        out.flush()
+        self._health.writing = False
+
+
+def _reject(letters: list[DeadLetter], file: BinaryIO | None) -> None:
+    if file:
+        file.writelines(letter.to_json() for letter in letters)
+        file.flush()
+    else:
+        sys.stderr.writelines(f"{letter}\n" for letter in letters)

@@ -4,15 +4,20 @@ import threading
 from collections import Counter
 from collections.abc import Collection, Sequence
 
+from termsieve.connectors.formats import json_values
+from termsieve.connectors.formats.batch import Batch, Id, Rendered
 from termsieve.connectors.formats.codec import Codec, Documents
+from termsieve.connectors.formats.output import Encoder
+from termsieve.connectors.formats.records import Decoder
 from termsieve.connectors.formats.rejection import Rejection
 from termsieve.daemon.config import Config
+from termsieve.daemon.filter.survey import Survey
 from termsieve.daemon.process import metrics
-from termsieve.errors import ConfigError
 from termsieve.models.snapshot import kernel
 from termsieve.models.snapshot.snapshot import WARMING, Snapshot
-
-PATIENCE = 100  # Rejections after which a first run that has accepted nothing stops.
+from termsieve.models.text.tokenizer import Tokens, tokenize
+from termsieve.models.vectors import pooling
+from termsieve.word_vectors import vectors_for
 
 
 class Filter:
@@ -20,12 +25,18 @@ class Filter:
 
     def __init__(self, config: Config, pinned: Snapshot | None = None) -> None:
         self.codec = Codec(config.fields, config.emit)
+        self.survey = Survey(config)
+        self.vectors = vectors_for(config)
+        if pinned and self.vectors:
+            self.vectors.check(pinned.origin.vectors)
         self.pinned = pinned  # From `--model`: applied to every record, and nothing is learnt.
         self.latest: Snapshot | None = None  # The newest model, as it was learnt.
         self.model: Snapshot | None = None  # The same, with the keep and stop lists applied.
         self.previous: Snapshot | None = None  # The model before that one.
-        self._warm = self._accepted = False
-        self._refusals: Counter[Rejection] = Counter()
+        self.last_rejection: Rejection | None = None
+        self.rejected_in_a_row = 0
+        self._warm = False
+        self._encoder = Encoder(config.fields, config.emit)
         self._changing = threading.Lock()
         self.configure(config)
         self.use(pinned)
@@ -54,13 +65,53 @@ class Filter:
                 self.latest, self.model = snapshot, model
                 metrics.show_model(model)
                 metrics.show_model_time(made)
+                if not self.pinned:  # A pinned model's figures are about another time.
+                    metrics.show_accuracy(model)
         self._warm = snapshot is not None
 
+    def tokenize(self, batch: Batch) -> Tokens:
+        """A learner may share these if its tokenizer is that of `snapshot`."""
+        return tokenize(batch.texts, self.snapshot.tokenizer)
+
+    def apply(self, batch: Batch, tokens: Tokens | None = None) -> list[bytes]:
+        """The output record of each row."""
+        if tokens is None:
+            results = self.results(self.tokenize(batch), self.snapshot)
+            return self.codec.encode(batch, results.values, results.version)
+        outputs = self._encoder.encode(batch, self.results(tokens, self.snapshot))
+        metrics.BYTES_OUT.inc(sum(map(len, outputs)))
+        return outputs
+
+    def examples(
+        self, snapshot: Snapshot, tokens: Tokens, ids: Sequence[Id | None], labels: Sequence[object]
+    ) -> list[bytes]:
+        """Training examples as records. They count in none of the output's metrics."""
+        results = self.results(tokens, snapshot, counted=False)
+        return self._encoder.encode(Batch.of_examples(ids, labels), results)
+
+    def results(self, tokens: Tokens, snapshot: Snapshot, counted: bool = True) -> Rendered:
+        emit = self._config.emit
+        lines, counts, weighed = kernel.apply(
+            snapshot.table, tokens, "features" if emit == "vector" else emit
+        )
+        if counted:
+            metrics.TERMS_IN.inc(counts.terms)
+            metrics.TERMS_REMOVED.inc(counts.terms - counts.kept)
+            metrics.TERMS_UNKNOWN.inc(counts.unknown)
+            metrics.RECORDS_EMPTY.inc(counts.empty_documents)
+            metrics.RECORDS_WARMING.inc(len(lines) * (snapshot.version == WARMING))
+        if emit == "vector" and self.vectors:
+            return Rendered(
+                snapshot.version, lines, pooling.render(pooling.pool(self.vectors, weighed))
+            )
+        return Rendered(snapshot.version, lines)
+
     def process(self, values: Sequence[bytes]) -> list[bytes | Rejection]:
-        """For each record, its output or why it has none."""
-        documents = self.decode(values)
-        results: list[bytes | Rejection] = [*self.apply(documents.accepted())]
-        for row, rejection in documents.rejections.items():
+        """For each JSON record, its output or why it has none."""
+        batch = Decoder(self._config.fields, self._config.emit).decode(json_values.parse(values))
+        documents = batch.documents()
+        results: list[bytes | Rejection] = [*self.apply(documents, self.tokenize(documents))]
+        for row, rejection in sorted(batch.rejections.items()):
             results.insert(row, rejection)
         return results
 
@@ -68,40 +119,18 @@ class Filter:
         metrics.BYTES_IN.inc(sum(map(len, values)))
         return self.codec.decode(values)
 
-    def apply(self, documents: Documents) -> list[bytes]:
-        snapshot = self.snapshot
-        results, tally = kernel.apply(snapshot.table, documents.texts, self._config.emit)
-        outputs = self.codec.encode(documents, results, snapshot.version)
-        metrics.TERMS_IN.inc(tally.terms)
-        metrics.TERMS_REMOVED.inc(tally.terms - tally.kept)
-        metrics.TERMS_UNKNOWN.inc(tally.unknown)
-        metrics.RECORDS_EMPTY.inc(tally.empty_documents)
-        metrics.RECORDS_WARMING.inc(len(outputs) * (snapshot.version == WARMING))
-        metrics.BYTES_OUT.inc(sum(map(len, outputs)))
-        return outputs
-
     def account(self, emitted: int, rejections: Collection[Rejection]) -> None:
         """Count records whose output or dead letter has been written."""
+        self.last_rejection = next(iter(rejections), self.last_rejection)
+        self.rejected_in_a_row = 0 if emitted else self.rejected_in_a_row + len(rejections)
         metrics.RECORDS_IN.inc(emitted + len(rejections))
         metrics.RECORDS_OUT.inc(emitted)
         for reason, count in Counter(rejection.reason for rejection in rejections).items():
             metrics.RECORDS_REJECTED.labels(reason).inc(count)
 
-    def check_first_run(
-        self, accepted: int, rejections: Collection[Rejection], patience: int = PATIENCE
-    ) -> None:
-        """Stop a run that has only ever rejected: a setting is likelier at fault than the data."""
-        self._accepted |= accepted > 0
-        if self._accepted:
-            return
-        self._refusals.update(rejections)
-        if (count := self._refusals.total()) >= patience:
-            (likely, _), *_ = self._refusals.most_common(1)
-            setting = "kafka.value" if self._config.kafka else "files.format"
-            hint = f"; check {setting}" if likely.detail.startswith("not a JSON") else ""
-            raise ConfigError(
-                f"all of the first {count} records were rejected: {likely.detail}{hint}"
-            )
+    def check_first_run(self, accepted: int, rejections: Collection[Rejection]) -> None:
+        self.survey.add(Batch([""] * accepted, [None] * accepted, others=[]), rejections, tuple)
+        self.survey.require_usable()
 
     def _overridden(self, snapshot: Snapshot) -> Snapshot:
         stoplist = self._config.stoplist

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from termsieve.connectors.formats.codec import Documents
+from termsieve.connectors.formats.batch import Batch
 from termsieve.daemon.config import Config
 
 
@@ -13,7 +13,7 @@ class Review:
         self._config = config
         self._span: tuple[float, float] | None = None  # The first time met, and the last.
 
-    def add(self, accepted: Documents, rejected: int) -> None:
+    def add(self, accepted: Batch, rejected: int) -> None:
         self.emitted += len(accepted.texts)
         self.rejected += rejected
         if times := [time for time in accepted.times or () if time is not None]:
@@ -42,8 +42,3 @@ class Review:
             yield f"no record has a time in `{self._config.fields.time}`; check fields.time"
         elif age and self._span[1] < self._span[0] - age:
             yield "the times run backwards, so window.age expired nothing; put the oldest first"
-        elif age and all(25_000 < time < 60_000 for time in self._span):
-            yield (
-                "fields.time was read as seconds since 1970; if it holds a spreadsheet's day "
-                "numbers, format that column as dates"
-            )

@@ -16,6 +16,7 @@ class Health:
     def __init__(self) -> None:
         self.stopping = threading.Event()
         self.started = self.last_beat = time.monotonic()
+        self.writing = False  # While the file loop waits for its output to be taken.
         self._ready = self._was_ready = False
         self._busy_until = 0.0
 

@@ -45,6 +45,11 @@ MODEL_TIME = Gauge(
 MODEL_AGE = Gauge("termsieve_model_age_seconds", "Time since then; NaN with no model.")
 MODEL_TERMS = Gauge("termsieve_model_terms", "The model's terms, `kept` or `stopped`.", ["state"])
 MODEL_PINNED = Gauge("termsieve_model_pinned", "1 where `--model` fixes the model.")
+ACCURACY = Gauge(
+    "termsieve_accuracy_ratio",
+    "Recent accuracy on `emitted` and on `baseline` features, as of the model in use.",
+    ["classifier", "features"],
+)
 
 WINDOW_DOCUMENTS = Gauge("termsieve_window_documents", "Documents in the learner's window.")
 WINDOW_FILL = Gauge("termsieve_window_fill_ratio", "Those documents over `window.documents`.")
@@ -91,6 +96,19 @@ def describe(role: str, pinned: bool, ready: Callable[[], bool]) -> None:
     ROLE.labels(role).set(1)
     MODEL_PINNED.set(pinned)
     READY.set_function(ready)
+
+
+def accuracy_of(snapshot: Snapshot | None) -> dict[str, tuple[float, float]]:
+    """Each classifier's accuracy on what was emitted and on the baseline, if it was measured."""
+    tuning = getattr(snapshot and snapshot.origin, "tuning", None)
+    return dict(tuning.accuracy) if tuning else {}
+
+
+def show_accuracy(snapshot: Snapshot) -> None:
+    ACCURACY.clear()
+    for classifier, (emitted, baseline) in accuracy_of(snapshot).items():
+        ACCURACY.labels(classifier, "emitted").set(emitted)
+        ACCURACY.labels(classifier, "baseline").set(baseline)
 
 
 def show_model_time(made: float | None) -> None:

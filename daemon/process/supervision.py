@@ -33,7 +33,7 @@ def supervised(current: Reloadable, health: Health, filter: Filter, role: Role) 
         return listen != OFF and bool(listen or config.kafka)
 
     with ExitStack() as stack:
-        chores: list[Callable[[], None]] = []
+        chores: list[Callable[[], None]] = [filter.survey.report] if config.kafka else []
         stack.enter_context(_attending(current, health, chores))
         if wanted(listen := config.http.listen):
             answer = probes(health)
@@ -43,7 +43,7 @@ def supervised(current: Reloadable, health: Health, filter: Filter, role: Role) 
             from termsieve.daemon.http.status.site import Site
 
             site = Site(current, health, filter, role)
-            chores.append(site.throughput.sample)
+            chores.append(site.history.sample)
             address = stack.enter_context(listening(site, "status.listen", listen, STATUS_DEFAULT))
             log.info("status page at http://%s/", address)
         yield

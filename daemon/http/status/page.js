@@ -1,52 +1,81 @@
 // The daemon renders and escapes every part. This script only asks for them again.
 "use strict";
 
-const part = (id) => document.getElementById(id);
+const byId = (id) => document.getElementById(id);
 const version = () => document.querySelector("header").dataset.version;
 const form = document.querySelector("form");
+const FIGURES_EVERY_MS = 1000;
 const MODEL_EVERY_MS = 10000; // Lists that change any faster cannot be read.
+const PATIENCE_MS = { health: 4000, other: 30000 };
+const asked = {}; // The latest request for each part, so that a slow answer cannot replace a newer.
 
-async function ask(path, options) {
-  try {
-    const response = await fetch(path, { ...options, signal: AbortSignal.timeout(30000) });
-    part("unreachable").hidden = response.ok;
-    return response.ok ? await response.text() : null;
-  } catch {
-    part("unreachable").hidden = false;
-    return null;
-  }
+// Changes only what differs, so a selection, a scroll position or an open panel stays.
+function patch(old, fresh) {
+  const [olds, news] = [[...old.childNodes], [...fresh.childNodes]];
+  olds.slice(news.length).forEach((node) => node.remove());
+  news.forEach((node, i) => {
+    const was = olds[i];
+    if (!was) return old.append(node);
+    if (was.isEqualNode(node)) return;
+    if (was.nodeName !== node.nodeName || !node.attributes) return was.replaceWith(node);
+    for (const { name } of [...was.attributes]) {
+      if (name !== "open" && !node.hasAttribute(name)) was.removeAttribute(name);
+    }
+    for (const { name, value } of node.attributes) was.setAttribute(name, value);
+    patch(was, node);
+  });
 }
 
+// Says whether the daemon answered.
 async function renew(id) {
-  const html = await ask(id);
-  // Replacing a part would undo a selection that someone is about to copy.
-  const selection = getSelection();
-  if (html === null || (!selection.isCollapsed && part(id).contains(selection.anchorNode))) {
+  // One character past the limit is enough to be told the limit.
+  const typed = [...(byId(`${id}-text`)?.value ?? "")].slice(0, Number(form.dataset.longest) + 1);
+  const body = new URLSearchParams({ text: typed.join("") });
+  const signal = (asked[id] = AbortSignal.timeout(PATIENCE_MS[id] ?? PATIENCE_MS.other));
+  const fresh = document.createElement("template");
+  try {
+    const response = await fetch(id, { method: "POST", body, signal });
+    if (!response.ok) return false;
+    fresh.innerHTML = await response.text();
+  } catch {
     return false;
   }
-  part(id).innerHTML = html;
+  if (asked[id] === signal) patch(byId(id), fresh.content);
   return true;
 }
 
 let shown = { version: version(), at: Date.now() };
 
 async function follow() {
-  if (!document.hidden && (await renew("health"))) {
+  if (!document.hidden) {
+    const answered = (byId("unreachable").hidden = await renew("health"));
     const due = !shown.version || Date.now() - shown.at > MODEL_EVERY_MS;
-    if (due && version() !== shown.version && (await renew("model"))) {
+    if (answered && due && version() !== shown.version) {
       shown = { version: version(), at: Date.now() };
+      document.querySelectorAll(".part").forEach(async ({ id }) => {
+        if (!(await renew(id))) shown.version = "";
+      });
     }
   }
-  setTimeout(follow, 2000);
+  setTimeout(follow, FIGURES_EVERY_MS);
 }
-setTimeout(follow, 2000);
+setTimeout(follow, FIGURES_EVERY_MS);
 
-form.addEventListener("submit", async (event) => {
+async function answer(id) {
+  if (await renew(id)) return;
+  byId(id).innerHTML = '<p class="warn">The daemon did not answer.</p>';
+  shown.version = "";
+}
+
+form.addEventListener("submit", (event) => {
   event.preventDefault();
-  const body = new URLSearchParams(new FormData(form));
-  const html = await ask("try", { method: "POST", body });
-  if (html === null) return;
-  const wasOpen = part("trial").querySelector("details")?.open;
-  part("trial").innerHTML = html;
-  if (wasOpen) part("trial").querySelector("details")?.setAttribute("open", "");
+  answer("try");
+});
+for (const id of ["classes", "stopped"]) {
+  byId(`${id}-text`).addEventListener("input", () => answer(id));
+}
+byId("classes").addEventListener("click", ({ target }) => {
+  if (!target.matches("button")) return;
+  byId("classes-text").value = target.value;
+  answer("classes");
 });

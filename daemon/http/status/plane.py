@@ -26,7 +26,7 @@ class Point(NamedTuple):
     y: float  # From the top.
 
 
-class Plane(NamedTuple):
+class PlaneChart(NamedTuple):
     points: list[Point]
     narrow_labels: list[Point]
     wide_labels: list[Point]
@@ -34,7 +34,7 @@ class Plane(NamedTuple):
     corner: float  # Where the diagonal starts on the y axis.
 
 
-def plane(snapshot: Snapshot) -> Plane | None:
+def plane(snapshot: Snapshot) -> PlaneChart | None:
     rows = snapshot.rows
     placed = np.flatnonzero(rows["category"] >= 0)
     if not len(placed) or len(snapshot.origin.classes) < 2:
@@ -58,7 +58,9 @@ def plane(snapshot: Snapshot) -> Plane | None:
     points = list(map(Point, terms, kept, across(own).tolist(), down(others).tolist()))
     marks = 10.0 ** np.arange(-decades, 1)
     ticks = list(zip(map(percent, marks), across(marks), down(marks), strict=True))
-    return Plane(points, _labels(points, *_NARROW), _labels(points, *_WIDE), ticks, 100 - _FLOOR)
+    return PlaneChart(
+        points, _labels(points, *_NARROW), _labels(points, *_WIDE), ticks, 100 - _FLOOR
+    )
 
 
 def _labels(points: list[Point], width: int, height: int) -> list[Point]:

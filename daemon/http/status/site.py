@@ -11,7 +11,7 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from termsieve.daemon.config import CurrentConfig
 from termsieve.daemon.filter.filter import Filter
 from termsieve.daemon.http.listener import reply
-from termsieve.daemon.http.status.throughput import Throughput
+from termsieve.daemon.http.status.history import History
 from termsieve.daemon.process.health import Health
 from termsieve.daemon.process.settings import STATUS_DEFAULT, Address, Role
 
@@ -32,7 +32,7 @@ _HEADERS = {
 class Site:
     def __init__(self, current: CurrentConfig, health: Health, filter: Filter, role: Role) -> None:
         self._parts = current, health, filter, role
-        self.throughput = Throughput()
+        self.history = History(filter)
         settings = current().status
         own = Address.parse(settings.listen or STATUS_DEFAULT, "status.listen").host
         self._hosts = {host.lower() for host in ("localhost", own, *settings.hosts)}
@@ -40,22 +40,18 @@ class Site:
     def __call__(self, request: WSGIEnvironment, start: StartResponse) -> list[bytes]:
         if not self._is_known(request.get("HTTP_HOST", "")):
             return reply(start, HTTPStatus.FORBIDDEN, "unknown host name; add it to status.hosts\n")
-        kind = "text/html"
-        match request["REQUEST_METHOD"], request["PATH_INFO"]:
-            case "GET", "/":
-                text = self._page.whole()
-            case "GET", "/health":
-                text = self._page.health()
-            case "GET", "/model":
-                text = self._page.model()
-            case "POST", "/try":
-                body = request["wsgi.input"].read(int(request["CONTENT_LENGTH"]))
-                form = parse_qs(body.decode(errors="replace"))
-                text = self._page.trial(form.get("text", [""])[0])
-            case "GET", path if path in _ASSETS:
-                text, kind = (files(__package__) / path[1:]).read_text("utf-8"), _ASSETS[path]
-            case _:
-                return reply(start, HTTPStatus.NOT_FOUND)
+        path, kind = request["PATH_INFO"], "text/html"
+        text: str | None
+        if path in _ASSETS:
+            text, kind = (files(__package__) / path[1:]).read_text("utf-8"), _ASSETS[path]
+        elif path == "/":
+            text = self._page.whole()
+        else:
+            body = request["wsgi.input"].read(int(request["CONTENT_LENGTH"]))
+            form = parse_qs(body.decode(errors="replace"))
+            text = self._page.part(path[1:], form.get("text", [""])[0])
+        if text is None:
+            return reply(start, HTTPStatus.NOT_FOUND)
         return reply(start, HTTPStatus.OK, text, kind, _HEADERS.items())
 
     def _is_known(self, header: str) -> bool:
@@ -70,4 +66,4 @@ class Site:
     def _page(self) -> "Page":
         from termsieve.daemon.http.status.page import Page  # Most daemons are never looked at.
 
-        return Page(*self._parts, self.throughput)
+        return Page(*self._parts, self.history)

@@ -46,8 +46,8 @@ def test_a_summary_names_the_classes_and_their_terms(model):
 def test_each_kind_of_verdict_gives_its_reason(model):
     lists = "--set=stoplist.always_keep=And", "--set=stoplist.always_stop=gem"
     answer = said("inspect", model, "--explain", "The worst gem and zebra", *lists)
-    assert re.search(r"stopped +400 +in 100% of .* and 100% of other", row(answer, "the"))
-    assert re.search(r"kept .* of “neg” documents and 0% of other", row(answer, "worst"))
+    assert re.search(r"stopped +400 +in 100% of .* and 100% of all", row(answer, "the"))
+    assert re.search(r"kept .* of “neg” documents and \d\d% of all", row(answer, "worst"))
     assert re.search("stopped .* stoplist.always_stop", row(answer, "gem"))
     assert re.search("kept .* stoplist.always_keep", row(answer, "and"))
     assert "absent from the window" in row(answer, "zebra")
@@ -110,7 +110,10 @@ def test_check_tries_the_fields_on_a_file(tmp_path):
     answer = said("check", "--input", source)
     assert "first 200 records: 199 usable, 199 labelled, 2 classes" in answer
     assert "warning: 1 would be rejected" in answer
-    for label, warning in (("kind", "none has a label"), ("id", "no two have the same label")):
+    for label, warning in (
+        ("kind", "no record has a label in `kind`"),
+        ("id", "no two have the same label"),
+    ):
         assert warning in said("check", "--input", source, f"--set=fields.label={label}")
     with pytest.raises(ConfigError, match=r"check fields\.text"):
         said("check", "--input", source, "--set=fields.text=words")

@@ -115,7 +115,6 @@ def test_a_run_that_fails_leaves_the_earlier_output(tmp_path, arguments, cause):
         (lambda n: {"label": n // 200, "ts": 10**9 + n}, b"sorted by label"),
         (lambda n: {"label": n % 2}, b"no record has a time"),
         (lambda n: {"label": n % 2, "ts": 10**9 - n}, b"backwards"),
-        (lambda n: {"label": n % 2, "ts": 45292 + n / 4}, b"day numbers"),
     ],
 )
 def test_an_input_that_defeats_the_settings_is_reported(record, warning):

@@ -1,0 +1,157 @@
+"""How the field settings fare on a stream's records, for `run` and `check` alike."""
+
+import logging
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
+
+from termsieve.connectors.formats import json_values
+from termsieve.connectors.formats.batch import Batch
+from termsieve.connectors.formats.rejection import Rejection
+from termsieve.daemon.config import Config
+from termsieve.errors import ConfigError
+from termsieve.models.text.cleaning import suggestions
+from termsieve.models.window.labels import class_of
+from termsieve.paths import MISSING, find
+
+log = logging.getLogger(__name__)
+
+SAMPLE = 200  # `check` tries so many records of each input.
+ENOUGH = 100  # A run is judged after so many records,
+PATIENCE_SECONDS = 30.0  # or so long after its first one.
+
+Findings = Callable[[], Iterable[str]]
+
+
+class Survey:
+    """Any thread may add to it. Once the labels have proved usable, that costs almost nothing."""
+
+    def __init__(self, config: Config) -> None:
+        self.documents = self.label_only = self.rejected = 0
+        self.matched: int | None = None  # Labels that found their document; None with no learner.
+        self.no_labels: str | None = None  # What `report` last found wrong with the labels.
+        self._config = config
+        self._labelled = 0  # Documents with a class of their own.
+        self._classes: set[object] = set()
+        self._texts: list[str] = []  # The first few, for `describe`.
+        self._has_label_field = self._has_ids = False
+        self._rejections = Counter[Rejection]()
+        self._findings: Findings = tuple
+        self._began: float | None = None
+        self._said: set[str] = set()
+        self._lock = threading.RLock()
+
+    @property
+    def size(self) -> int:
+        return self.documents + self.label_only + self.rejected
+
+    def add(self, batch: Batch, rejections: Collection[Rejection], findings: Findings) -> None:
+        """The accepted records, why each other was rejected, and their decoder's `findings`."""
+        with self._lock:
+            if self.size < SAMPLE or not self._labelled or len(self._classes) < 2:
+                self._look_at(batch)
+            if len(self._rejections) < SAMPLE:
+                self._rejections.update(rejections)
+            if len(batch) > len(batch.label_only) or not self.documents:
+                self._findings = findings
+            self.documents += len(batch) - len(batch.label_only)
+            self.label_only += len(batch.label_only)
+            self.rejected += len(rejections)
+            self._began = self._began or (time.monotonic() if self.size else None)
+
+    def require_usable(self, least: int = ENOUGH, which: str = "first", source: str = "") -> None:
+        """Refuse an input of `least` records or more that were all rejected."""
+        if self.size == self.rejected >= least:
+            (likely, _), *_ = self._rejections.most_common(1)
+            setting = "kafka.value" if self._config.kafka else "files.format"
+            hint = f"; check {setting}" if likely.detail.startswith("not a JSON") else ""
+            records = counted(self.size, "record") + (source and f" of {source}")
+            raise ConfigError(f"all of the {which} {records} were rejected: {likely.detail}{hint}")
+
+    def describe(self, which: str, source: str) -> Iterator[str]:
+        """Lines for `check`. `which` records of the source these were: "first" or "newest"."""
+        self.require_usable(1, which, source)
+        if not self.size:
+            yield "  no records to try the field settings on"
+            return
+        yield (
+            f"  {which} {counted(self.size, 'record')}: {self.size - self.rejected} usable, "
+            f"{self._labelled + self.label_only} labelled, "
+            f"{counted(len(self._classes), 'class', 'es')}"
+        )
+        rejected = (
+            f"{n} would be rejected: {r.detail}" for r, n in self._rejections.most_common(3)
+        )
+        kafka = self._config.kafka
+        elsewhere = kafka and kafka.learn_only and source in kafka.input and not self._classes
+        labels = None if elsewhere else self._label_fault(patient=False)
+        for warning in filter(None, [*rejected, *self._findings(), labels]):
+            yield f"  warning: {warning}"
+        yield from (f"  hint: {hint}" for hint in suggestions(self._texts, self._config.tokenizer))
+
+    def report(self, ended: bool = False) -> None:
+        """Log each fault once, when there is enough to judge by. Call this often."""
+        waited = ended or time.monotonic() - (self._began or float("inf")) > PATIENCE_SECONDS
+        if (self.size == self.rejected and not waited) or not (waited or self.size >= ENOUGH):
+            return
+        with self._lock:
+            fault = None if self.matched is None else self._label_fault(patient=not waited)
+            if fault and not self.no_labels:
+                log.warning("no usable labels: %s", fault)
+            elif self.no_labels and not fault and self.matched is not None:
+                log.info("usable labels are arriving now")
+            self.no_labels = fault
+            for finding in self._findings():
+                if finding not in self._said:
+                    self._said.add(finding)
+                    log.warning("%s", finding)
+
+    def _look_at(self, batch: Batch) -> None:
+        self._texts += filter(None, batch.texts[: SAMPLE - len(self._texts)])
+        if not self._has_label_field:
+            path, records = self._config.fields.label, batch.take(slice(SAMPLE)).records()
+            found = (find(record, path, False, json_values.opened) for record in records)
+            self._has_label_field = any(value is not MISSING for value in found)
+        for row, label in enumerate(batch.labels):
+            if label is not None and (name := class_of(label)):
+                self._labelled += row not in batch.label_only
+                if len(self._classes) < SAMPLE:
+                    self._classes.add(name)
+        self._has_ids = self._has_ids or any(
+            id_ is not None and row not in batch.label_only
+            for row, id_ in enumerate(batch.ids or ())
+        )
+
+    def _label_fault(self, patient: bool) -> str | None:
+        """`patient` overlooks what a little more of a healthy stream may put right."""
+        config, kafka = self._config, self._config.kafka
+        if not config.needs_labels or not self.size:
+            return None
+        check = "check kafka.label" if kafka and kafka.label else "check fields.label"
+        id_setting = "kafka.id" if kafka and kafka.id == "key" else "fields.id"
+        if not self._classes:
+            if self._rejections and (self.rejected > ENOUGH // 10 or not patient):
+                (likely, count), *_ = self._rejections.most_common(1)
+                if "fields.id" in likely.detail or not (self._has_label_field or self.documents):
+                    return f"none was accepted, and {count:,} were rejected: {likely.detail}"
+            if self._has_label_field:
+                return f"`{config.fields.label}` is always empty, or an object; {check}"
+            if patient and (config.fields.id or (kafka and (kafka.id or kafka.learn_only))):
+                return None  # They may come later.
+            place = kafka.label if kafka and kafka.label else config.fields.label
+            return f"no record has a label in `{place}`; {check}"
+        if not self._labelled and self.matched == 0:
+            if self.documents and not self._has_ids:
+                return f"the documents have no id for their labels to find; check {id_setting}"
+            if not patient or min(self.documents, self.label_only) >= ENOUGH // 2:
+                return f"no label has the id of any document; check {id_setting}"
+        if len(self._classes) == min(self._labelled, SAMPLE) >= ENOUGH // 5:
+            return f"no two have the same label; {check}"
+        if len(self._classes) == 1 and not patient and self.size >= ENOUGH // 5:
+            return f"all have the same label; {check}"
+        return None
+
+
+def counted(number: int, noun: str, plural: str = "s") -> str:
+    return f"{number:,} {noun}{'' if number == 1 else plural}"
