@@ -1,32 +1,32 @@
 """Kafka records as documents: JSON, plain text or a schema registry's formats, and back again."""
 
-import dataclasses
-from collections.abc import Callable, Iterator, Sequence
+import hashlib
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 import msgspec
-from msgspec.structs import replace
 
 from termsieve.connectors.formats import json_values
 from termsieve.connectors.formats.batch import Batch, Id
 from termsieve.connectors.formats.codec import Documents
 from termsieve.connectors.formats.fields import Fields
-from termsieve.connectors.formats.records import Decoder
+from termsieve.connectors.formats.records import MAX_ID_LENGTH, Decoder
 from termsieve.connectors.formats.rejection import MAX_RECORD_BYTES, OVERSIZED, Rejection
+from termsieve.connectors.kafka.client import Admin
 from termsieve.connectors.kafka.records import Run
 from termsieve.connectors.kafka.settings import KafkaSettings
+from termsieve.connectors.kafka.topics import rules_of
 from termsieve.connectors.registry.frames import framed
 from termsieve.extras import needs
+from termsieve.paths import MISSING, find
 
 _NOT_TEXT = Rejection("unreadable", "kafka.value is text, and the record is not UTF-8")
 _NO_REGISTRY = Rejection(
     "unreadable", "the value is in a schema registry's wire format; set kafka.registry.url"
 )
 _NO_RECORD = Rejection("unreadable", "the value is neither a record nor text")
-_NO_KEY = Rejection("missing_key", "kafka.id is key, and this label has none")
 _TOMBSTONE = Rejection("unreadable", "a tombstone")  # Only ever holds a row's place.
-_LABEL = "termsieve label"  # The field in which a label from a key or header meets the decoder.
 
 
 class Decoded(NamedTuple):
@@ -38,11 +38,27 @@ class Decoded(NamedTuple):
     erased: dict[int, Id]  # The tombstones' ids, if keys are ids.
 
 
+def compacted_topics(admin: Admin, settings: KafkaSettings) -> set[str]:
+    return {t for t in settings.input + settings.learn_only if rules_of(admin, t).compacted}
+
+
 class Values:
     """One for each loop. While a registry that it needs is away, it raises `Unavailable`."""
 
-    def __init__(self, settings: KafkaSettings, fields: Fields, emit: str | None) -> None:
+    def __init__(
+        self,
+        settings: KafkaSettings,
+        fields: Fields,
+        emit: str | None,
+        compacted: Collection[str] = (),
+    ) -> None:
         self._settings, self._fields, self._emit = settings, fields, emit
+        self.keyed: set[str] = set()  # The topics whose keys are ids.
+        if settings.id == "key":
+            self.keyed = {*settings.input, *settings.learn_only}
+        elif settings.id is None and settings.label != "key":
+            self.keyed = set(compacted)
+        self._input_keyed = not self.keyed.isdisjoint(settings.input)
         self._decoders: dict[str, Decoder] = {}
         self._schemas = self._output = None
         if settings.registry.url:
@@ -66,19 +82,26 @@ class Values:
             yield from (f"{topic}: {finding}" for finding in decoder.findings())
 
     def decode(self, run: Run) -> Decoded:
-        labels = self._labels(run) if self._settings.label else None
-        records = self._records(run, labels)
-        for record, label in zip(records, labels, strict=True) if labels else ():
-            if label is not None and type(record) is dict:
-                record[_LABEL] = label
-        batch = self._decoder(run.partition.topic).decode(records)
-        for record in batch.others if labels else ():
-            record.pop(_LABEL, None)
-        ids = self._keys(run) if self._settings.id == "key" else None
-        if ids:
-            batch = dataclasses.replace(batch, ids=list(ids))
-        if batch.ids and run.partition.topic in self._settings.learn_only:
-            _find_label_only(batch)
+        topic, labels = run.partition.topic, self._labels(run) if self._settings.label else None
+        records, learn_only = self._records(run, labels), topic in self._settings.learn_only
+        ids = None
+        if topic in self.keyed or (learn_only and self._input_keyed):
+            keys = list(map(_short, self._keys(run)))
+            stated = list(map(self._stated_id, records))
+            # A topic of labels may be keyed by something else, so there the field comes first.
+            choices = (
+                zip(stated, keys, strict=True) if learn_only else zip(keys, stated, strict=True)
+            )
+            ids = [second if first is None else first for first, second in choices]
+        given = labels and [MISSING if label is None else label for label in labels]
+        batch = self._decoder(topic).decode(records, ids, given)
+        if learn_only and batch.ids:
+            for row, (text, label) in enumerate(zip(batch.texts, batch.labels, strict=True)):
+                # A schema may give each record a text. An empty one must not replace a document.
+                if not text and label is not None and batch.ids[row] is not None:
+                    batch.label_only.add(row)
+                elif ids and topic not in self.keyed and row not in batch.label_only:
+                    batch.ids[row] = None if stated[row] is None else batch.ids[row]
         if not batch.rejections:
             return Decoded(batch, range(len(batch)), {}, {})
 
@@ -89,7 +112,7 @@ class Values:
                 unread = not self._schemas and framed(value, run.headers[row])
                 unread = unread and rejection.reason == "unreadable"
                 rejections[row] = _NO_REGISTRY if unread else rejection
-            elif ids and (key := ids[row]) is not None:
+            elif topic in self.keyed and batch.ids and (key := batch.ids[row]) is not None:
                 erased[row] = key
         rows = [row for row in range(len(batch)) if row not in batch.rejections]
         return Decoded(batch.take(rows), rows, rejections, erased)
@@ -105,14 +128,13 @@ class Values:
 
     def _decoder(self, topic: str) -> Decoder:
         if topic not in self._decoders:
-            settings, fields = self._settings, self._fields
-            fields = replace(fields, label=_LABEL) if settings.label else fields
-            fields = replace(fields, id=None) if settings.id == "key" else fields
-            # Nothing is added to a learn-only record, so no field of it can clash.
-            emit = None if topic in settings.learn_only else self._emit
-            has_ids = bool(fields.id) or settings.id == "key"
-            decoder = Decoder(fields, emit, label_only=has_ids and topic in settings.learn_only)
-            decoder.absent.pop(_LABEL, None)
+            if topic in self._settings.learn_only:  # Nothing is added, so no field can clash.
+                has_ids = bool(self._fields.id) or self._input_keyed or topic in self.keyed
+                decoder = Decoder(self._fields, None, label_only=has_ids)
+            else:
+                decoder = Decoder(self._fields, self._emit)
+            if self._settings.label:
+                decoder.absent.pop(self._fields.label, None)
             self._decoders[topic] = decoder
         return self._decoders[topic]
 
@@ -137,6 +159,12 @@ class Values:
                 records[row] = _NO_RECORD
         return records
 
+    def _stated_id(self, record: Any) -> Any:
+        found = (
+            find(record, self._fields.id, False, json_values.opened) if self._fields.id else None
+        )
+        return None if found is MISSING else json_values.values_of([found])[0]
+
     def _labels(self, run: Run) -> list[str | None]:
         if self._settings.label == "key":
             return self._keys(run)
@@ -156,17 +184,9 @@ class Values:
         return keys
 
 
-def _find_label_only(batch: Batch) -> None:
-    """A schema may give every record a text field. An empty one must not replace a document."""
-    for row, (text, label) in enumerate(zip(batch.texts, batch.labels, strict=True)):
-        if text or row in batch.rejections:
-            continue
-        if batch.ids and batch.ids[row] is not None:
-            if label is not None:
-                batch.label_only.add(row)
-        elif row in batch.label_only:
-            batch.label_only.remove(row)
-            batch.rejections[row] = _NO_KEY
+def _short(key: str | None) -> str | None:
+    """Any key is legal in Kafka, so one that is too long for an id gives way to its digest."""
+    return hashlib.sha256(key.encode()).hexdigest() if key and len(key) > MAX_ID_LENGTH else key
 
 
 def _texts(values: Sequence[bytes]) -> list[Any]:

@@ -8,12 +8,12 @@ from termsieve.connectors.kafka.settings import KafkaSettings
 from termsieve.connectors.kafka.values import Values
 
 
-def decode(values, keys=None, headers=None, topic="in", fields=None, **choices):
+def decode(values, keys=None, headers=None, topic="in", fields=None, compacted=(), **choices):
     nothing = [None] * len(values)
     run = Run(Partition(topic, 0), nothing, keys or nothing, values, headers or nothing, nothing)
     topics = {"input": ("in",), "output": "out", "learn_only": ("labels",)}
     settings = KafkaSettings(brokers=("a:1",), **topics, **choices)
-    return Values(settings, fields or Fields(), "features").decode(run)
+    return Values(settings, fields or Fields(), "features", compacted).decode(run)
 
 
 def others(batch):
@@ -55,13 +55,33 @@ def test_only_a_learn_only_topic_takes_a_label_with_no_text_and_only_with_an_id(
     keys = [b"1", b"2", None, b"4", b"5"]
     batch, rows, rejections, _ = decode(values, keys, topic="labels", id="key")
     assert (rows, batch.label_only, batch.ids) == ([0, 1, 4], {0, 1}, ["1", "2", "5"])
-    assert [why.reason for why in rejections.values()] == ["missing_key", "missing_text"]
+    assert [why.reason for why in rejections.values()] == ["missing_text"] * 2
     assert decode(values, keys, id="key").rows == [1]
     assert "fields.id" in decode(values, keys, topic="labels").rejections[0].detail
 
     headers = [[("class", b"y")]]
     batch = decode([b"{}"], [b"1"], headers, "labels", id="key", label="header:class").batch
     assert (batch.labels, batch.label_only) == (["y"], {0})
+
+
+def test_by_default_keys_are_ids_on_compacted_topics_and_labels_follow_them():
+    values = [b'{"text": "a", "id": 1}', b'{"text": "a"}', b'{"label": "x"}', None]
+    values += [b'{"text": "a", "id": 2}', b'{"text": "a"}']
+    keys = [b"k0", b"k1", b"k2", b"k3", None, b"k" * 2000]
+
+    def ids(topic, *compacted, **choices):
+        decoded = decode(values, keys, None, topic, Fields(id="id"), compacted, **choices)
+        return decoded.batch.ids[:-1], decoded.erased
+
+    assert ids("in", "in") == (["k0", "k1", 2], {3: "k3"})
+    assert (
+        ids("in")
+        == ids("in", "in", id="field")
+        == ids("in", "in", label="key")
+        == ([1, None, 2], {})
+    )
+    assert ids("labels", "in") == ([1, None, "k2", 2], {})
+    assert ids("labels", "labels") == ([1, "k1", "k2", 2], {3: "k3"})
 
 
 def test_a_framed_value_with_no_registry_names_the_setting():
