@@ -21,7 +21,8 @@ _unfinished: set[Path] = set()
 
 def load(path: str | os.PathLike[str]) -> "Snapshot":
     """Read a snapshot that `save` or `termsieve run --save-model` wrote."""
-    from termsieve.models.snapshot.format import MAX_SNAPSHOT_BYTES, decode
+    from termsieve.models.snapshot.format import MAX_SNAPSHOT_BYTES
+    from termsieve.models.snapshot.snapshot import Snapshot
 
     try:
         with Path(path).open("rb") as file:
@@ -29,7 +30,7 @@ def load(path: str | os.PathLike[str]) -> "Snapshot":
             # A pipe has no size, so count as well.
             while max(size, len(data)) <= MAX_SNAPSHOT_BYTES:
                 if not (block := file.read(2**20)):
-                    return decode(bytes(data))
+                    return Snapshot.from_bytes(bytes(data))
                 data += block
         raise SnapshotError(f"over the limit of {MAX_SNAPSHOT_BYTES >> 20} MiB for a snapshot")
     except OSError as error:

@@ -19,7 +19,14 @@ at: Callable[[Any], Any] = np.uint64
 signed = cast(Callable[[Any], int], np.int64)
 
 # numba recompiles a kernel when its own file changes, but not when one that it calls into does.
-SHARED = "jit", "snapshot/render", "text/characters", "text/index", "text/tokenizer"
+SHARED = (
+    "jit",
+    "snapshot/render",
+    "snapshot/sequences",
+    "text/characters",
+    "text/index",
+    "text/tokenizer",
+)
 _DIGEST = zlib.crc32(b"".join((files(__package__) / f"{name}.py").read_bytes() for name in SHARED))
 
 # Freeing one large block teaches glibc to keep such memory. It would otherwise hand each batch's

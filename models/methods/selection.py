@@ -5,7 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from termsieve.models.jit import Array
+from termsieve.models.methods.cards import publishable
 from termsieve.models.methods.registry import STOPLISTS, WEIGHTS, Ranking, Weights
+from termsieve.models.snapshot.lists import Lists
 from termsieve.models.snapshot.snapshot import ROW, Origin, Rule, Snapshot, Span
 from termsieve.models.window.evidence import Evidence
 
@@ -41,6 +43,8 @@ def select(
 
     # An unknown phrase is dropped, so a stopped one needs no row.
     common = ranked & (evidence.documents >= choice.min_documents)
+    window = evidence.terms, evidence.tokens, evidence.offsets
+    common &= publishable(*window, settings.tokenizer.stems, choice.min_documents)
     listed = np.flatnonzero(common & (~evidence.phrases | (values > 0)))
     rows = np.zeros(len(listed), ROW)
     rows["weight"], rows["score"] = values[listed], ranking.scores[listed]
@@ -61,7 +65,7 @@ def select(
     rule = Rule(unknown, weights.sublinear, weights.rescale, weights.trim)
     terms = evidence.terms.take(listed)
     snapshot = Snapshot(settings.tokenizer, terms, rows, rule, origin, dict(spans or {}))
-    return snapshot.overridden(choice.always_keep, choice.always_stop)
+    return Lists(choice, settings.tokenizer).apply(snapshot)
 
 
 def _unknown(evidence: Evidence, weights: Weights, values: Array) -> float:

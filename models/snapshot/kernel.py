@@ -7,11 +7,13 @@ import msgspec
 import numpy as np
 
 from termsieve.models.jit import Array, at, kernel, signed, step
-from termsieve.models.snapshot.render import SCALE, render_features, render_tokens
+from termsieve.models.snapshot.render import SCALE, render_features, render_terms, render_tokens
+from termsieve.models.snapshot.sequences import STOP, listed
 from termsieve.models.text.characters import TABLE
 from termsieve.models.text.index import rows_of
+from termsieve.models.text.packing import packed
 from termsieve.models.text.settings import TokenizerSettings
-from termsieve.models.text.tokenizer import Tokens, is_phrase, packed, scan, tokenize
+from termsieve.models.text.tokenizer import Tokens, is_phrase, scan, tokenize
 
 Form = Literal["features", "tokens", "text", "vw"]
 _FORMS = {form: number for number, form in enumerate(get_args(Form))}
@@ -29,6 +31,9 @@ class Table(NamedTuple):
     tokenizer: TokenizerSettings | Any  # None in compiled code.
     slots: Array
     weights: Array  # That of unknown terms, then one a term. 0 stops; a negative is never trimmed.
+    trie: Array  # With `fates`, the listed sequences; see `trie_of`.
+    fates: Array
+    typical: float  # The weight of a stopped term inside a sequence that is kept.
     phrases: bool
     sublinear: bool  # Count a repeated term as 1 + ln(count).
     rescale: float  # Scale each document to this mean value, unless 0.
@@ -66,6 +71,20 @@ def apply(table: Table, tokens: Tokens, form: Form) -> Applied:
     lines, counts, picks, values, offsets = _apply(table[1:], tokens, _FORMS[form])
     weighed = Weighed(tokens, picks, values / SCALE, offsets)
     return Applied(lines.tobytes().split(b"\n")[:-1], TermCounts(*counts), weighed)
+
+
+def arrays(
+    table: Table, tokens: Tokens, form: Form
+) -> tuple[tuple[Array, Array, Array, Array], TermCounts, Weighed]:
+    """As `apply`, but in place of lines: the terms' bytes, ends and values, and the offsets.
+
+    For `text`, a document has one term, which is its whole text.
+    """
+    picks, values, offsets, counts = _weigh(table[1:], tokens, form in ("tokens", "text"))
+    weighed = Weighed(tokens, picks, values / SCALE, offsets)
+    text, ends = render_terms(tokens, picks, offsets, form == "text")
+    offsets = np.arange(len(offsets)) if form == "text" else offsets
+    return (text, ends, weighed.values, offsets.astype(np.int32)), TermCounts(*counts), weighed
 
 
 def features(table: Table, texts: Sequence[str]) -> list[dict[str, float]]:
@@ -111,7 +130,7 @@ def _weigh(
 ) -> tuple[Array, Array, Array, tuple[int, int, int, int]]:
     """Each document's distinct terms, or all their occurrences; with values in units of 1/SCALE."""
     table = Table(None, *fields)
-    picks, weights, offsets, unknown = _sift(tokens, table.slots, table.weights, table.phrases)
+    picks, weights, offsets, unknown = _sift(table, tokens)
     empty = 0
     for document in range(1, len(offsets)):
         empty += offsets[document - 1] == offsets[document]
@@ -128,24 +147,38 @@ def _weigh(
 
 
 @kernel
-def _sift(
-    tokens: Tokens, slots: Array, table: Array, phrases: bool
-) -> tuple[Array, Array, Array, int]:
+def _sift(table: Table, tokens: Tokens) -> tuple[Array, Array, Array, int]:
     """The occurrences that are not stopped, their weights, and the count of unknown terms."""
     picks, weights = np.empty(len(tokens.keys), np.uint32), np.empty(len(tokens.keys), np.float32)
     offsets = np.empty_like(tokens.offsets)
     offsets[0] = kept = unknown = 0
-    rows = rows_of(slots, tokens.keys)
+    rows = rows_of(table.slots, tokens.keys)
+    fates = listed(tokens, table.trie, table.fates) if len(table.fates) else table.fates
     for document in range(1, len(offsets)):
         for j in range(tokens.offsets[document - 1], tokens.offsets[document]):
             row = at(rows[at(j)] + 1)
-            if phrases and not row and is_phrase(tokens.text, tokens.starts[j], tokens.ends[j]):
-                continue
+            weight = table.weights[row]
             unknown += row == 0
-            picks[at(kept)], weights[at(kept)] = j, table[row]
-            kept += table[row] != 0
+            if (
+                table.phrases
+                and not row
+                and is_phrase(tokens.text, tokens.starts[j], tokens.ends[j])
+            ):
+                weight, unknown = np.float32(0), unknown - 1
+            if len(fates) and fates[at(j)]:
+                weight = np.float32(_listed_weight(table, weight, fates[at(j)]))
+            picks[at(kept)], weights[at(kept)] = j, weight
+            kept += weight != 0
         offsets[document] = kept
     return picks[:kept], weights[:kept], offsets, unknown
+
+
+@step
+def _listed_weight(table: Table, weight: float, fate: int) -> float:
+    if fate == STOP:
+        return 0.0
+    weight = abs(weight) if weight else table.typical
+    return -weight if table.trim else weight
 
 
 @kernel
@@ -248,6 +281,8 @@ def _count(
             slot = slot + stride & mask
         if seen[slot] > first:
             counts[at(seen[slot] - 1)] += 1
+            # A term that a list keeps at one of its places is not trimmed.
+            weights[at(seen[slot] - 1)] = min(weights[at(seen[slot] - 1)], weights[at(j)])
         else:
             picks[at(written)], weights[at(written)] = picks[at(j)], weights[at(j)]
             counts[at(written)] = 1

@@ -49,10 +49,36 @@ def render_tokens(tokens: Tokens, picks: Array, offsets: Array, as_text: bool) -
             start, end = tokens.starts[picks[at(j)]], tokens.ends[picks[at(j)]]
             if not as_text:
                 n = _put_quoted(out, words, _put(out, n, _COMMA, n > first), source, start, end)
-            elif not (is_phrase(tokens.text, start, end) or is_stem(tokens, picks[at(j)])):
+            elif _is_word(tokens, picks[at(j)]):
                 n = _put_term(words, _put(out, n, SPACE, n > first), source, start, end)
         n = _put(out, _put(out, n, _QUOTE if as_text else _CLOSE_LIST, True), _NEWLINE, True)
     return out[:n]
+
+
+@kernel
+def render_terms(
+    tokens: Tokens, picks: Array, offsets: Array, as_text: bool
+) -> tuple[Array, Array]:
+    """The terms back to back, or else each document's words, and where each of those ends."""
+    out = _buffer(tokens, picks, offsets, 1)
+    ends = np.zeros(len(offsets) if as_text else len(picks) + 1, np.int32)
+    source, words, n = words_of(tokens.text), words_of(out), 0
+    for document in range(1, len(offsets)):
+        first = n
+        for j in range(offsets[document - 1], offsets[document]):
+            start, end = tokens.starts[picks[at(j)]], tokens.ends[picks[at(j)]]
+            if not as_text:
+                ends[at(j + 1)] = n = _put_term(words, n, source, start, end)
+            elif _is_word(tokens, picks[at(j)]):
+                n = _put_term(words, _put(out, n, SPACE, n > first), source, start, end)
+        if as_text:
+            ends[document] = n
+    return out[:n], ends
+
+
+@step
+def _is_word(tokens: Tokens, j: int) -> bool:
+    return not (is_stem(tokens, j) or is_phrase(tokens.text, tokens.starts[j], tokens.ends[j]))
 
 
 @kernel

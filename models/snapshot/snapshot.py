@@ -2,15 +2,18 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
+from termsieve.errors import SnapshotError
 from termsieve.models.jit import Array
+from termsieve.models.snapshot.format import seal, unseal
 from termsieve.models.snapshot.kernel import Table
+from termsieve.models.snapshot.sequences import Entry, trie_of
 from termsieve.models.text import tokenizer
 from termsieve.models.text.index import index_of, rows_of
 from termsieve.models.text.settings import TokenizerSettings
@@ -18,6 +21,9 @@ from termsieve.models.text.terms import Terms
 
 WARMING = "warming"
 _FORMAT_1_FIELDS = "phrases", "unknown", "sublinear", "rescale", "trim"
+_WEIGHT_RANGE = 1e-9, 1e6  # Any sum or ratio of such weights is finite.
+_MOST_RESCALE = 1e3
+_TRIM_RANGE = 1, 1e6  # Below this, rounding could trim a document's strongest term.
 
 # One for each term. Only `weight` and `spared` affect output; the rest explain it.
 ROW = np.dtype(
@@ -73,6 +79,7 @@ class Snapshot:
     rule: Rule = field(default_factory=Rule)
     origin: Origin = field(default_factory=Origin)
     spans: dict[str, Span] = field(default_factory=dict)
+    entries: tuple[Entry, ...] = ()  # Of the user's lists, those that are more than a row.
 
     def __post_init__(self) -> None:
         self.rows.flags.writeable = False
@@ -87,14 +94,28 @@ class Snapshot:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Snapshot":
-        from termsieve.models.snapshot.format import decode
-
-        return decode(data)
+        try:
+            return _restored(msgspec.msgpack.decode(unseal(data), type=_Stored))
+        except SnapshotError:
+            raise
+        except (ValueError, KeyError, RecursionError) as error:
+            raise SnapshotError("the snapshot is corrupt: its contents are malformed") from error
 
     def to_bytes(self) -> bytes:
-        from termsieve.models.snapshot.format import encode
-
-        return encode(self)
+        stored = _Stored(
+            tokenizer.VERSION,
+            self.tokenizer,
+            self.rule,
+            self.origin,
+            self.terms.text.tobytes(),
+            {name: self.rows[name].tobytes() for name in ROW.names or ()},
+            {
+                source: (np.diff(held, prepend=0).astype("<i8").tobytes(), end)
+                for source, (held, end) in self.spans.items()
+            },
+            self.entries,
+        )
+        return seal(msgspec.msgpack.encode(stored))
 
     @cached_property
     def version(self) -> str:
@@ -105,6 +126,7 @@ class Snapshot:
             msgspec.msgpack.encode([_stated(self.tokenizer), _stated(self.rule)])
         )
         digest.update((self.origin.vectors or "").encode())
+        digest.update(b"".join(map(msgspec.msgpack.encode, self.entries)))
         digest.update(self.terms.text.data)
         digest.update(self._signed_weights.astype("<f4").data)
         return digest.hexdigest()[:12]
@@ -112,6 +134,11 @@ class Snapshot:
     @property
     def weights(self) -> Array:
         return self.rows["weight"]
+
+    @property
+    def typical_weight(self) -> float:
+        """What a term gets that the user keeps and the model would stop."""
+        return float(np.median(self.weights[self.weights > 0])) if self.weights.any() else 1.0
 
     @property
     def _signed_weights(self) -> Array:
@@ -128,7 +155,8 @@ class Snapshot:
         weights = np.r_[np.float32(self.rule.unknown), self._signed_weights]
         rule = self.rule
         options = self.tokenizer.phrases, rule.sublinear, float(rule.rescale), float(rule.trim)
-        return Table(self.tokenizer, index_of(self.terms.keys), weights, *options)
+        lists = *trie_of(self.entries), self.typical_weight if self.entries else 0.0
+        return Table(self.tokenizer, index_of(self.terms.keys), weights, *lists, *options)
 
     def find(self, terms: Sequence[str]) -> Array:
         """The row of each term, spelt as the tokenizer gives it, or -1."""
@@ -148,35 +176,53 @@ class Snapshot:
         return np.flatnonzero(changed & was_kept), np.flatnonzero(changed & is_kept)
 
     def overridden(self, keep: Sequence[str], stop: Sequence[str]) -> "Snapshot":
-        """A snapshot that stops `stop`, and their phrases, and then keeps `keep`."""
-        if not keep and not stop:
-            return self
-        keep, stop = self._terms_in(keep), self._terms_in(stop)
-        listed = sorted({*keep, *stop})
-        new = [term for term, row in zip(listed, self.find(listed), strict=True) if row < 0]
-        terms = Terms.parse(self.terms.text.tobytes() + Terms.of(new).text.tobytes())
-        added = np.zeros(len(new), ROW)
-        added["weight"], added["category"] = self.rule.unknown, -1
-        rows, index = np.r_[self.rows, added], index_of(terms.keys)
+        from termsieve.models.snapshot.lists import overridden
 
-        weights, kept = rows["weight"], rows_of(index, Terms.of(keep).keys)
-        typical = np.median(weights[weights > 0]) if weights.any() else 1
-        restored = np.where(weights[kept] > 0, weights[kept], typical)
-        weights[rows_of(index, Terms.of(stop).keys)] = 0
-        if self.tokenizer.phrases and stop:
-            banned = set(stop)
-            weights[[not banned.isdisjoint(term.split()) for term in terms.tolist()]] = 0
-        weights[kept], rows["spared"][kept] = restored, True
-        rows["spared"][weights == 0] = False
-        return replace(self, terms=terms, rows=rows)
+        return overridden(self, keep, stop)
 
-    def _terms_in(self, entries: Sequence[str]) -> list[str]:
-        """Entries as people write them, as terms. With phrases, two words mean just their pair."""
-        phrases = self.tokenizer.phrases
-        lists = tokenizer.tokenize(entries, self.tokenizer).lists()
-        return [
-            t for terms in lists for t in (terms[1:2] if phrases and len(terms) == 3 else terms)
-        ]
+
+class _Stored(msgspec.Struct):
+    tokenizer_version: int
+    tokenizer: TokenizerSettings
+    rule: Rule
+    origin: Origin
+    terms: bytes  # UTF-8, each with a newline after it.
+    columns: dict[str, bytes]  # Those of ROW.
+    spans: dict[str, tuple[bytes, int]]  # The steps between held offsets, and the end.
+    entries: tuple[Entry, ...] = ()
+
+
+def _restored(stored: _Stored) -> Snapshot:
+    """Raises ValueError or KeyError for content that the kernel could not use safely."""
+    if stored.tokenizer_version > tokenizer.VERSION:
+        needed = stored.tokenizer_version
+        raise SnapshotError(f"the snapshot needs version {needed} of the tokenizer")
+    stored.terms.decode()
+    columns = {name: np.frombuffer(stored.columns[name], ROW[name]) for name in ROW.names or ()}
+    count = stored.terms.count(b"\n")
+    if any(len(column) != count for column in columns.values()) or b"\n\n" in b"\n" + stored.terms:
+        raise ValueError("terms and columns differ")
+    rows = np.empty(count, ROW)
+    for name, column in columns.items():
+        rows[name] = column
+
+    weights = np.r_[rows["weight"], stored.rule.unknown]
+    least, most = _WEIGHT_RANGE
+    if not ((weights == 0) | (weights >= least) & (weights <= most)).all():
+        raise ValueError("a weight is out of range")
+    rescale, trim, (least, most) = stored.rule.rescale, stored.rule.trim, _TRIM_RANGE
+    if not (0 <= rescale <= _MOST_RESCALE and (trim == 0 or least <= trim <= most)):
+        raise ValueError("the rule is out of range")
+    if not ((rows["category"] >= -1) & (rows["category"] < len(stored.origin.classes))).all():
+        raise ValueError("a category is out of range")
+    spans = {
+        source: Span(np.frombuffer(steps, "<i8").cumsum(), end)
+        for source, (steps, end) in stored.spans.items()
+    }
+    terms = Terms.parse(stored.terms)
+    return Snapshot(
+        stored.tokenizer, terms, rows, stored.rule, stored.origin, spans, stored.entries
+    )
 
 
 def _stated(settings: msgspec.Struct) -> dict[str, object]:

@@ -10,6 +10,8 @@ from collections.abc import Iterable
 import numpy as np
 import regex
 
+from termsieve.models.jit import Array, at, step
+
 UNSEEN, SEPARATOR, LETTER, MARK, UNSPACED, SYMBOL, FLAG, JOINER, IGNORED = range(9)
 
 # An entry holds up to six folded bytes, then their count, the kind and the combining class.
@@ -101,7 +103,22 @@ def _entry(character: str) -> int:
     )
 
 
-def _ascii_bytes() -> np.ndarray:
+@step
+def code_point(data: bytes | Array, i: int) -> tuple[int, int]:
+    """The code point at i, and where the next begins. Python encoded it, so it is valid."""
+    lead = int(data[at(i)])
+    if lead < 0x80:
+        return lead, i + 1
+    second = data[at(i + 1)] & 63
+    if lead < 0xE0:
+        return (lead & 31) << 6 | second, i + 2
+    rest = second << 6 | data[at(i + 2)] & 63
+    if lead < 0xF0:
+        return (lead & 15) << 12 | rest, i + 3
+    return (lead & 7) << 18 | rest << 6 | data[at(i + 3)] & 63, i + 4
+
+
+def _ascii_bytes() -> Array:
     """Each byte folded, with a space for a separator and 0 where the table must be asked."""
     folded = np.zeros(256, np.uint8)
     for code in range(128):

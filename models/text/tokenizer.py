@@ -14,16 +14,15 @@ import numpy as np
 
 from termsieve.models.jit import Array, at, kernel, signed, step, words_of
 from termsieve.models.text import characters as ch
-from termsieve.models.text.cleaning import cleaned, without_codes
+from termsieve.models.text.characters import code_point
 from termsieve.models.text.index import key_of
+from termsieve.models.text.packing import END, packed
 from termsieve.models.text.settings import TokenizerSettings
 
 # Snapshots record this. Raise it with any change that gives a text other terms.
 VERSION = 2
 MAX_TERM_BYTES = 255
-END = 0xFF  # Ends each document of a batch; UTF-8 never holds this byte.
 SPACE = 0x20
-_END = bytes([END])
 # A stem is five letters or two Hangul syllables: ten parts, at two and five each.
 _STEM_LETTERS, _STEM_PARTS, _LETTER_PARTS, _SYLLABLE_PARTS = 5, 10, 2, 5
 _TOP_BITS, _ASCII_LETTERS, _NOT_ASCII = 0xC0C0C0C0C0, 0x4040404040, 0x8080808080
@@ -64,51 +63,6 @@ def tokenize(texts: Sequence[str], settings: TokenizerSettings = PLAIN) -> Token
     return scan(packed(texts, settings), len(texts), ch.TABLE, settings.phrases, settings.stems)
 
 
-def packed(texts: Sequence[str], settings: TokenizerSettings) -> bytes:
-    """A batch as `scan` takes it."""
-    if settings.html or settings.redact:
-        texts = cleaned(texts, settings)
-    data = _joined(texts)
-    return _joined(list(map(without_codes, texts))) if 0x1B in data else data
-
-
-def _joined(texts: Sequence[str]) -> bytes:
-    """The texts end to end, with the few that `scan` could not fold already folded."""
-    if all(map(str.isascii, texts)):
-        return chr(END).join([*texts, ""]).encode("latin-1")
-    parts = [text.encode("utf-8", "replace") for text in texts]
-    wide = [row for row, text in enumerate(texts) if not text.isascii()]
-    data = _END.join([parts[row] for row in wide]) + _END
-    for hard in _beyond_table(data, len(wide), ch.TABLE).tolist():
-        text = parts[wide[hard]].decode()
-        folded = ch.fold(text)
-        ch.meet({*text, *folded})
-        parts[wide[hard]] = folded.encode()
-    parts.append(b"")
-    return _END.join(parts)
-
-
-@kernel
-def _beyond_table(data: bytes, count: int, table: Array) -> Array:
-    """The documents with a character that is new, or that folds together with its neighbours."""
-    found = np.empty(count, np.int64)
-    i = size = 0
-    for document in range(count):
-        order, hard = 0, False
-        while data[at(i)] != END:
-            if data[at(i)] < 0x80:
-                order, i = 0, i + 1
-                continue
-            code, i = _decode(data, i)
-            entry = signed(table[at(code)])
-            if entry >> ch.KIND_SHIFT & 15 not in (ch.IGNORED, ch.JOINER):
-                previous, order = order, entry >> ch.ORDER_SHIFT & 255
-                hard |= (entry == 0) | (entry & ch.CONTEXTUAL != 0) | (0 < order < previous)
-        found[size] = document
-        size, i = size + hard, i + 1
-    return found[:size]
-
-
 @kernel
 def scan(data: bytes, count: int, table: Array, phrases: bool, stems: bool) -> Tokens:
     """The terms of `count` packed documents."""
@@ -146,7 +100,7 @@ def _write_units(
                 n, k = _end_unit(text, n, edges, k, True)
             return i + 1, n, k
 
-        code, i = _decode(data, i)
+        code, i = code_point(data, i)
         entry = signed(table[at(code)])
         kind = entry >> ch.KIND_SHIFT & 15
         if kind in (ch.IGNORED, ch.JOINER):
@@ -196,21 +150,6 @@ def _end_unit(text: Array, n: int, edges: Array, k: int, spaced: bool) -> tuple[
 
 
 @step
-def _decode(data: bytes | Array, i: int) -> tuple[int, int]:
-    """The code point at i, and where the next begins. Python encoded it, so it is valid."""
-    lead = int(data[at(i)])
-    if lead < 0x80:
-        return lead, i + 1
-    second = data[at(i + 1)] & 63
-    if lead < 0xE0:
-        return (lead & 31) << 6 | second, i + 2
-    rest = second << 6 | data[at(i + 2)] & 63
-    if lead < 0xF0:
-        return (lead & 15) << 12 | rest, i + 3
-    return (lead & 7) << 18 | rest << 6 | data[at(i + 3)] & 63, i + 4
-
-
-@step
 def _slice_terms(
     text: Array,
     words: Array,
@@ -254,7 +193,7 @@ def _stem_end(text: Array, words: Array, start: int, end: int) -> int:
         return start + _STEM_LETTERS if head & _TOP_BITS == _ASCII_LETTERS else end
     i, parts = start, 0
     while i < end and parts < _STEM_PARTS:
-        code, i = _decode(text, i)
+        code, i = code_point(text, i)
         if code <= ord("9") or code == 0x200D:
             return end
         parts += _SYLLABLE_PARTS if 0xAC00 <= code <= 0xD7A3 else _LETTER_PARTS

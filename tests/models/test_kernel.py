@@ -1,5 +1,6 @@
 import json
 import random
+from itertools import pairwise
 
 import numba.core.caching
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 from termsieve.models import jit
 from termsieve.models.snapshot import kernel
+from termsieve.models.snapshot.lists import overridden
 from termsieve.models.snapshot.snapshot import ROW, Rule, Snapshot
 from termsieve.models.text.settings import TokenizerSettings
 from termsieve.models.text.terms import Terms
@@ -58,8 +60,20 @@ def test_one_at_a_time_batches_and_arrays_agree(seed):
     assert batch == [{tokens.term(picks[j]): values[j] for j in row} for row in rows]
 
 
+@pytest.mark.parametrize("form", ["features", "tokens", "text"])
+def test_columns_hold_what_lines_do(form):
+    snapshot, texts = random_case(3)
+    lines, counts, weighed = applied(snapshot, texts, form)
+    (text, ends, values, offsets), same, _ = kernel.arrays(snapshot.table, weighed.tokens, form)
+    terms = [text[a:b].tobytes().decode() for a, b in pairwise(ends)]
+    rows = [terms[a:b] for a, b in pairwise(offsets)]
+    expected = [json.loads(line) for line in lines]
+    assert rows == [[each] if form == "text" else list(each) for each in expected]
+    assert same == counts and np.array_equal(values, weighed.values)
+
+
 def test_the_counts_are_of_occurrences():
-    snapshot = Snapshot.warming(TokenizerSettings()).overridden(keep=["plot"], stop=["the"])
+    snapshot = overridden(Snapshot.warming(TokenizerSettings()), keep=["plot"], stop=["the"])
     counts = applied(snapshot, ["the plot, the end", "The", ""]).counts
     assert counts == kernel.TermCounts(terms=5, kept=2, unknown=1, empty_documents=2)
 
@@ -69,7 +83,7 @@ def test_trimming_spares_listed_terms_and_shows_in_the_counts(form):
     rows = np.zeros(3, ROW)
     rows["weight"], rows["category"] = (0.1, 0.1, 5), -1
     terms, rule = Terms.of(["weak", "listed", "strong"]), Rule(trim=10.0)
-    snapshot = Snapshot(TokenizerSettings(), terms, rows, rule).overridden(["listed"], [])
+    snapshot = overridden(Snapshot(TokenizerSettings(), terms, rows, rule), ["listed"], [])
     snapshot = Snapshot.from_bytes(snapshot.to_bytes())
     lines, counts, _ = applied(snapshot, ["weak listed strong weak", "weak weak"], form)
     assert [set(json.loads(line)) for line in lines] == [{"listed", "strong"}, {"weak"}]

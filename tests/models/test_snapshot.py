@@ -93,17 +93,3 @@ def test_a_snapshot_that_unpacks_past_the_limit_is_refused_unopened(monkeypatch)
     monkeypatch.setattr(snapshot_format, "MAX_SNAPSHOT_BYTES", 2**20)
     with pytest.raises(SnapshotError, match="limit"):
         Snapshot.from_bytes(snapshot_format.seal(bytes(2**21)))
-
-
-def test_lists_override_the_model_once_and_for_all():
-    lists = {"keep": ["THE", "Both"], "stop": ["Redish", "unseen", "both"]}
-    snapshot = learnt().overridden(**lists)
-    assert set(features(snapshot, "the redish blueish unseen both")) == {"the", "blueish", "both"}
-    assert snapshot.overridden(**lists).version == snapshot.version != learnt().version
-
-
-def test_a_stopped_word_takes_its_phrases_but_a_stopped_phrase_leaves_its_words():
-    snapshot, text = learnt(phrases=True), "the redish"
-    assert set(features(snapshot, text)) == {"redish", "the redish"}
-    assert set(features(snapshot.overridden([], ["redish"]), text)) == set()
-    assert set(features(snapshot.overridden([], ["The redish"]), text)) == {"redish"}
