@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from termsieve.models.estimators.sieve import Sieve
     from termsieve.models.estimators.vectorizer import SieveVectorizer
     from termsieve.models.snapshot.snapshot import Snapshot
+    from termsieve.models.text.characters import fold
     from termsieve.storage import load, save
     from termsieve.word_vectors import load_vectors
 
@@ -18,6 +19,7 @@ __all__ = [
     "SieveVectorizer",
     "Snapshot",
     "TermsieveError",
+    "fold",
     "load",
     "load_vectors",
     "save",
@@ -30,6 +32,7 @@ _HOMES = {
     "SieveVectorizer": "models.estimators.vectorizer",
     "Snapshot": "models.snapshot.snapshot",
     "TermsieveError": "errors",
+    "fold": "models.text.characters",
     "load": "storage",
     "load_vectors": "word_vectors",
     "save": "storage",

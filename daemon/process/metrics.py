@@ -60,6 +60,13 @@ CLASS_DOCUMENTS = Gauge(
     f"{MAX_LABEL_LENGTH} characters. The rest are summed as `{OTHER_CLASSES}`.",
     ["class"],
 )
+JOINS = Counter(
+    "termsieve_label_joins",
+    "Labels `matched` or `unmatched` by id, and documents that `expired` without one.",
+    ["outcome"],
+)
+JOIN_WAITING = Gauge("termsieve_join_waiting", "The `documents` and `labels` that wait.", ["kind"])
+ERASED = Counter("termsieve_documents_erased", "Documents that a tombstone took from the window.")
 REFRESH_SECONDS = Histogram(
     "termsieve_refresh_seconds",
     "Time taken by a refresh.",

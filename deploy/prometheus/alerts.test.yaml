@@ -178,3 +178,57 @@ tests:
           - {labels: '{alertname="TermsieveRetentionTooShort", severity="warning"}', value: 1}
           - {labels: '{alertname="TermsieveRestarting", severity="warning"}', value: 1}
           - {labels: '{alertname="TermsieveReloadRefused", severity="warning"}', value: 1}
+
+  - name: retention draws near, and then passes a running filter
+    interval: 1m
+    input_series:
+      - *up
+      - *role
+      - *ready
+      - {series: 'termsieve_retention_used_ratio{job="termsieve", instance="a"}', values: 0.3x20 0.9x20 0+0x80}
+      - {series: 'termsieve_records_expired_total{job="termsieve", instance="a"}', values: 0+0x44 15000x80}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 20m, exp_samples: []}
+      - expr: *firing
+        eval_time: 30m
+        exp_samples:
+          - {labels: '{alertname="TermsieveInputAboutToExpire", severity="critical"}', value: 1}
+      - expr: *firing
+        eval_time: 100m
+        exp_samples: &expired
+          - {labels: '{alertname="TermsieveRecordsExpired", severity="critical"}', value: 1}
+      - {expr: *firing, eval_time: 2h, exp_samples: []}
+
+  - name: a new replica finds the loss before its first scrape
+    interval: 1m
+    input_series:
+      - *up
+      - *role
+      - *ready
+      - {series: 'termsieve_records_expired_total{job="termsieve", instance="a"}', values: 15000x120}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 2m, exp_samples: *expired}
+      - {expr: *firing, eval_time: 2h, exp_samples: []}
+
+  - name: a gain that goes, labels that stop matching, a quota that begins to bite, lost examples
+    interval: 2m
+    input_series:
+      - *up
+      - *role
+      - *ready
+      - {series: 'termsieve_accuracy_ratio{job="termsieve", classifier="softmax", features="emitted"}', values: 0.85x40 0.79x80}
+      - {series: 'termsieve_accuracy_ratio{job="termsieve", classifier="softmax", features="baseline"}', values: 0.8x120}
+      - {series: 'termsieve_label_joins_total{job="termsieve", outcome="matched"}', values: 0+100x120}
+      - {series: 'termsieve_label_joins_total{job="termsieve", outcome="expired"}', values: 0+9000x120}
+      - {series: 'termsieve_label_joins_total{job="termsieve", outcome="unmatched"}', values: 0+1x40 40+50x80}
+      - {series: 'termsieve_kafka_throttled_seconds_total{job="termsieve", side="read"}', values: 0+5x40 200+90x80}
+      - {series: 'termsieve_examples_refused_total{job="termsieve"}', values: 0+0x100 1x20}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 80m, exp_samples: []}
+      - expr: *firing
+        eval_time: 230m
+        exp_samples:
+          - {labels: '{alertname="TermsieveNoBetterThanBaseline", severity="warning"}', value: 1}
+          - {labels: '{alertname="TermsieveLabelsUnmatched", severity="warning"}', value: 1}
+          - {labels: '{alertname="TermsieveThrottled", severity="warning"}', value: 1}
+          - {labels: '{alertname="TermsieveExamplesLost", severity="warning"}', value: 1}

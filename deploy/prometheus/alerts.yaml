@@ -35,6 +35,24 @@ groups:
           summary: The backlog is over ten minutes of work, and is not shrinking.
           runbook: docs/runbook.md#termsievefallingbehind
 
+      - alert: TermsieveInputAboutToExpire
+        expr: max by (namespace, job) (termsieve_retention_used_ratio) > 0.5
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Unfiltered input has used over half of its topic's retention.
+          runbook: docs/runbook.md#termsieveinputabouttoexpire
+
+      # A replica that starts after an outage counts the loss before it is first scraped.
+      - alert: TermsieveRecordsExpired
+        expr: |
+          increase(termsieve_records_expired_total[1h]) > 0
+          or (termsieve_records_expired_total > 0 unless termsieve_records_expired_total offset 1h)
+        labels: {severity: critical}
+        annotations:
+          summary: Kafka deleted input before it was filtered.
+          runbook: docs/runbook.md#termsieverecordsexpired
+
       - alert: TermsieveMostRecordsRejected
         expr: |
           sum by (namespace, job) (rate(termsieve_records_rejected_total[10m]))
@@ -76,6 +94,44 @@ groups:
         annotations:
           summary: Most documents come out with no term left.
           runbook: docs/runbook.md#termsieveemptyoutput
+
+      # The mean over the classifiers. Add classifier="…" to both sides to watch only yours.
+      - alert: TermsieveNoBetterThanBaseline
+        expr: |
+          avg by (namespace, job) (avg_over_time(termsieve_accuracy_ratio{features="emitted"}[1h]))
+            <= avg by (namespace, job) (avg_over_time(termsieve_accuracy_ratio{features="baseline"}[1h]))
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: Classifiers do no better on the filtered features than on the baseline.
+          runbook: docs/runbook.md#termsievenobetterthanbaseline
+
+      - alert: TermsieveLabelsUnmatched
+        expr: |
+          sum by (namespace, job) (rate(termsieve_label_joins_total{outcome="unmatched"}[30m]))
+            > 0.1 * sum by (namespace, job) (rate(termsieve_label_joins_total{outcome!="expired"}[30m]))
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: Over a tenth of the labels find no document.
+          runbook: docs/runbook.md#termsievelabelsunmatched
+
+      - alert: TermsieveExamplesLost
+        expr: |
+          increase(termsieve_examples_refused_total[1h]) > 0
+          or (increase(termsieve_learner_skipped_records_total[1h]) > 0 and termsieve_examples_written_total > 0)
+        labels: {severity: warning}
+        annotations:
+          summary: Some labelled documents gave no training example.
+          runbook: docs/runbook.md#termsieveexampleslost
+
+      - alert: TermsieveThrottled
+        expr: rate(termsieve_kafka_throttled_seconds_total[10m]) > 0.25
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: A broker's {{ $labels.side }} quota holds a replica back for over a quarter of the time.
+          runbook: docs/runbook.md#termsievethrottled
 
       - alert: TermsieveNoLearner
         expr: |
