@@ -35,16 +35,15 @@ class Drift:
         self._known = known
 
     def watch(self, numbers: Array, offsets: Array) -> bool:
-        """Take documents as term numbers, and say whether they set off an alarm."""
-        alarms = self.alarms
-        while len(offsets) > 1:
-            count = min(self.room, len(offsets) - 1)
-            self._sum = _add_shares(self._sum, numbers, offsets[: count + 1], self._known)
-            self._filled, offsets = self._filled + count, offsets[count:]
-            if not self.room:
-                self.reading, self._sum, self._filled = self._sum / BLOCK, 0.0, 0
-                self.alarms += self._rose(math.log(self.reading + _FLOOR))
-        return self.alarms > alarms
+        """Take up to `room` documents as term numbers, and say whether they set off an alarm."""
+        self._sum = _add_shares(self._sum, numbers, offsets, self._known)
+        self._filled += len(offsets) - 1
+        if self.room:
+            return False
+        self.reading, self._sum, self._filled = self._sum / BLOCK, 0.0, 0
+        rose = self._rose(math.log(self.reading + _FLOOR))
+        self.alarms += rose
+        return rose
 
     def _rose(self, level: float) -> bool:
         baseline = level if self._baseline is None else self._baseline

@@ -5,11 +5,13 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 from termsieve.models.jit import Array, at, kernel
 from termsieve.models.settings import ModelSettings
 from termsieve.models.vectors.embeddings import Embeddings
+from termsieve.models.window.repeats import retries
 from termsieve.models.window.retention import UNLABELLED
 from termsieve.models.window.window import Window
 
@@ -22,32 +24,38 @@ Result = TypeVar("Result")
 class Evidence:
     """A view of the window, valid until that next changes.
 
-    `df` and `tf` are classes by terms: the documents of a class that hold a term, and the term's
-    occurrences in them. `documents` and `occurrences` count unlabelled documents too.
+    `members` is documents by classes: 1 where the document counts for the class. `df` and `tf` are
+    classes by terms: the documents of a class that hold a term, and the term's occurrences in
+    them. `documents` and `occurrences` count every document once, labelled or not.
     """
 
     def __init__(
-        self, window: Window, settings: ModelSettings, embeddings: Embeddings | None = None
+        self,
+        window: Window,
+        settings: ModelSettings,
+        embeddings: Embeddings | None = None,
+        seen: int = 0,
     ) -> None:
         self.settings = settings
         self.embeddings = embeddings or Embeddings()
         self.terms = window.vocabulary.terms
         self.tokens, self.offsets = window.tokens, window.offsets
         self.size, self.arrived = len(window), window.arrived
-        self.classes, self.sizes, self.labels = _counted_classes(window)
+        self.classes, self.sizes, self.members = _counted_classes(window)
+        self.known = np.diff(self.members.indptr) > 0  # Which documents count for some class.
+        # The order in which the labels came. The last snapshot has seen none after `seen`.
+        self.turns, self.seen = window.documents["turn"], seen
+        self._prints = window.documents["fingerprint"]
 
-        self.turns = window.documents["turn"]  # The order in which the labels came.
-
-        width, height = len(self.terms.keys), len(self.classes)
-        groups = np.where(self.labels == UNLABELLED, height, self.labels).astype(np.int16)
-        order = np.argsort(groups, kind="stable")
-        starts = np.r_[0, np.cumsum(self.sizes), self.size]
-        rows, columns, df, tf, self.documents, self.occurrences = _count(
-            self.tokens, self.offsets, order, starts, width
+        by_class, width = self.members.tocsc(), len(self.terms.keys)
+        rows, columns, df, self._tf, self.labelled, occurrences = self._count(
+            by_class.indices, by_class.indptr
         )
-        end = rows[height]
-        self.df = csr_array((df[:end], columns[:end], rows[:-1]), (height, width))
-        self._tf = tf[:end]
+        self.df = csr_array((df, columns, rows), (len(self.classes), width))
+        if self.members.nnz > self.known.sum():  # A document with tags was counted for each.
+            self.labelled, occurrences = self._totals(np.flatnonzero(self.known))
+        unlabelled, more = self._totals(np.flatnonzero(~self.known))
+        self.documents, self.occurrences = self.labelled + unlabelled, occurrences + more
         self._results: dict[object, Any] = {}
 
     def once(self, compute: Callable[["Evidence"], Result]) -> Result:
@@ -62,11 +70,17 @@ class Evidence:
         return csr_array((self._tf, self.df.indices, self.df.indptr), self.df.shape)
 
     @cached_property
-    def members(self) -> csr_array:
-        """Documents by classes: 1 where the document counts for the class."""
-        known = self.labels != UNLABELLED
-        cells = np.ones(known.sum(), np.int8), self.labels[known], np.r_[0, known.cumsum()]
-        return csr_array(cells, (self.size, len(self.classes)))
+    def labels(self) -> Array:
+        """Each document's first class, or UNLABELLED."""
+        labels = np.full(self.size, UNLABELLED)
+        labels[self.known] = self.members.indices[self.members.indptr[:-1][self.known]]
+        return labels
+
+    @cached_property
+    def originals(self) -> Array:
+        """How many documents hold each term, if up to ten copies of a text count as one."""
+        originals: Array = self.documents - self._totals(retries(self._prints))[0]
+        return originals
 
     @cached_property
     def phrases(self) -> Array:
@@ -74,11 +88,6 @@ class Evidence:
         if not self.settings.tokenizer.phrases:
             return np.zeros(len(self.terms.keys), bool)
         return self.terms.phrases()
-
-    @cached_property
-    def labelled(self) -> Array:
-        """How many labelled documents hold each term."""
-        return self.sum_by_term(self.df.data)
 
     @cached_property
     def rows(self) -> Array:
@@ -100,23 +109,24 @@ class Evidence:
         np.maximum.at(largest, self.df.indices, cells)
         return largest
 
-    def newest(self, budget: int) -> range:
-        """The latest documents that together have at most `budget` terms; one at least."""
-        first = int(np.searchsorted(self.offsets, self.offsets[-1] - budget))
-        return range(min(first, self.size - 1), self.size)
+    def _count(self, documents: Array, starts: ArrayLike) -> tuple[Array, ...]:
+        order, starts = documents.astype(np.int64), np.array(starts, np.int64)
+        return _count(self.tokens, self.offsets, order, starts, len(self.terms.keys))
+
+    def _totals(self, documents: Array) -> tuple[Array, ...]:
+        """How many of these documents hold each term, and how often."""
+        return self._count(documents, [0, len(documents)])[-2:]
 
 
-def _counted_classes(window: Window) -> tuple[list[str], Array, Array]:
-    """The classes with enough documents, by name; their sizes; and each document's among them."""
-    labels, names = window.documents["label"], list(window.classes)
-    sizes = np.bincount(labels[labels != UNLABELLED], minlength=len(names))
-    least = MIN_CLASS_DOCUMENTS
-    if len(sizes) > MAX_CLASSES:
-        least = max(least, np.sort(sizes)[-MAX_CLASSES - 1] + 1)
-    counted = sorted(np.flatnonzero(sizes >= least).tolist(), key=names.__getitem__)
-    numbers = np.full(len(names) + 1, UNLABELLED)
-    numbers[counted] = range(len(counted))
-    return [names[number] for number in counted], sizes[counted], numbers[labels]
+def _counted_classes(window: Window) -> tuple[list[str], Array, csr_array]:
+    """The classes with enough documents, by name; their sizes; and their members."""
+    names, members = window.members()
+    sizes = np.bincount(members.indices, minlength=len(names))
+    largest = np.argsort(-sizes, kind="stable")[:MAX_CLASSES]
+    counted = np.sort(largest[sizes[largest] >= MIN_CLASS_DOCUMENTS])
+    if len(counted) < len(names):
+        members = members[:, counted]
+    return [names[number] for number in counted.tolist()], sizes[counted], members
 
 
 @kernel
@@ -124,7 +134,7 @@ def _count(
     tokens: Array, offsets: Array, order: Array, starts: Array, width: int
 ) -> tuple[Array, Array, Array, Array, Array, Array]:
     """Frequencies in each group of documents as sparse rows, and then over all the groups."""
-    cells = min(len(tokens), width * (len(starts) - 1))
+    cells = min((offsets[order + 1] - offsets[order]).sum(), width * (len(starts) - 1))
     rows, columns = np.zeros(len(starts), np.int32), np.empty(cells + 1, np.int32)
     df, tf = np.empty(cells, np.int32), np.empty(cells, np.int32)
     documents, occurrences = np.zeros(width, np.int64), np.zeros(width, np.int64)
@@ -132,14 +142,15 @@ def _count(
     tally = np.zeros((width, 3), np.int32)
     filled = 0
     for group in range(len(starts) - 1):
-        for document in order[starts[group] : starts[group + 1]]:
+        for member in range(starts[group], starts[group + 1]):
+            document = order[member]
             for j in range(offsets[document], offsets[document + 1]):
                 term = tokens[at(j)]
                 if not tally[term, 2]:
                     columns[filled] = term
                     filled += 1
-                tally[term, 1] += tally[term, 0] != document + 1
-                tally[term, 0] = document + 1
+                tally[term, 1] += tally[term, 0] != member + 1
+                tally[term, 0] = member + 1
                 tally[term, 2] += 1
         for cell in range(rows[group], filled):
             term = columns[cell]
@@ -148,4 +159,4 @@ def _count(
             occurrences[term] += tf[cell]
             tally[term, 1] = tally[term, 2] = 0
         rows[group + 1] = filled
-    return rows, columns, df, tf, documents, occurrences
+    return rows, columns[:filled], df[:filled], tf[:filled], documents, occurrences

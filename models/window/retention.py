@@ -3,23 +3,27 @@
 import numpy as np
 
 from termsieve.models.jit import Array
+from termsieve.models.window.repeats import surplus
 from termsieve.models.window.settings import WindowSettings
 
 UNLABELLED = -1
-DOCUMENT = np.dtype(
+ENTRY = np.dtype(
     [
-        ("label", np.int32),  # A class's number, or UNLABELLED.
+        ("label", np.int32),  # The number of a set of classes, or UNLABELLED.
         ("length", np.int32),  # In terms.
         ("arrival", np.int64),  # Documents before this one.
-        ("turn", np.int64),  # Labelled documents up to this one.
+        ("turn", np.int64),  # Documents that had a label once this one got its first; or 0.
         ("time", np.float64),  # NaN in a stream without times.
-        ("source", np.int32),
-        ("offset", np.int64),
+        ("fingerprint", np.uint64),
+        ("text_at", np.int64, 2),  # A source's number and an offset, or -1 and -1.
+        ("label_at", np.int64, 2),
+        ("gone", np.bool_),  # Replaced or erased, so it leaves at the next slide.
     ],
     align=True,
 )
 RESERVE = 100  # Documents of a scarce class that the others cannot push out.
 PATIENCE = 10  # A class has left after this many of its usual gaps in silence.
+HUGE = 0.01  # A document that takes more of the room for text is the first to leave.
 
 
 def max_terms(settings: WindowSettings) -> int:
@@ -27,40 +31,54 @@ def max_terms(settings: WindowSettings) -> int:
     return max(32_000_000, 640 * settings.documents)
 
 
-def retained(documents: Array, now: float, settings: WindowSettings) -> Array:
-    """A mask over `documents`, which are in order of arrival.
+def retained(
+    documents: Array, members: tuple[Array, Array], now: float, settings: WindowSettings
+) -> tuple[Array, int]:
+    """A mask over `documents`, which are in order of arrival, and the labelled copies left out.
 
-    Of those young enough, room goes first to each class's reserve, then to labelled documents,
-    then to recent unlabelled ones; the newest first.
+    `members` pairs rows with classes. Of the documents that are young enough, room goes first to
+    each class's reserve, then to labelled ones, then to unlabelled ones; the newest first.
     """
-    labelled = documents["label"] != UNLABELLED
-    recent = documents["arrival"] > documents["arrival"][-1] - settings.documents
-    keep: Array = labelled | recent
+    labelled, keep = documents["label"] != UNLABELLED, ~documents["gone"]
     if settings.age:
         keep &= ~(documents["time"] < now - settings.age)
-    lengths = documents["length"]
-    if keep.sum() <= settings.documents and lengths[keep].sum() <= max_terms(settings):
-        return keep
+    copies = _drop_copies(documents, labelled, keep)
+    rows, classes = members
+    # A document is counted once for each of its classes, and takes as much room.
+    costs = documents["length"] * np.maximum(np.bincount(rows, minlength=len(documents)), 1)
+    room = max_terms(settings)
+    if keep.sum() <= settings.documents and costs[keep].sum() <= room:
+        return keep, copies
 
-    rank = labelled.astype(np.int8)
-    rank[_reserves(documents, np.flatnonzero(keep & labelled), settings.documents)] = 2
-    newest = np.flatnonzero(keep)[::-1]
+    rank, rows, classes = labelled.astype(np.int8), rows[keep[rows]], classes[keep[rows]]
+    rank[rows[_reserved(documents["turn"][rows], classes, settings.documents)]] = 2
+    if costs[keep].sum() > room:
+        rank[costs > HUGE * room] -= 3
+    newest = np.flatnonzero(keep & (costs <= room))[::-1]
     order = newest[np.argsort(-rank[newest], kind="stable")][: settings.documents]
     keep[:] = False
-    keep[order[np.cumsum(lengths[order]) <= max_terms(settings)]] = True
-    return keep
+    keep[order[np.cumsum(costs[order]) <= room]] = True
+    # Once more, for the texts that are left, or a second slide would change the window again.
+    return keep, copies + _drop_copies(documents, labelled, keep)
 
 
-def _reserves(documents: Array, candidates: Array, capacity: int) -> Array:
-    """The newest documents of each class that is still arriving, at whatever pace it has."""
-    if not len(candidates):
-        return candidates
-    grouped = candidates[np.argsort(documents["label"][candidates], kind="stable")]
-    turns = documents["turn"][grouped]
-    _, starts, sizes = np.unique(documents["label"][grouped], return_index=True, return_counts=True)
-    ends = starts + sizes
-    gaps = (turns[ends - 1] - turns[starts]) / np.maximum(sizes - 1, 1)
-    silences = documents["turn"][-1] - turns[ends - 1]
+def _drop_copies(documents: Array, labelled: Array, keep: Array) -> int:
+    rows = np.flatnonzero(keep)
+    rows = rows[surplus(documents["fingerprint"][rows], documents["length"][rows], labelled[rows])]
+    keep[rows] = False
+    return int(labelled[rows].sum())
+
+
+def _reserved(turns: Array, classes: Array, capacity: int) -> Array:
+    """The places of the newest members of each class that is still arriving, at whatever pace."""
+    if not len(turns):
+        return turns
+    grouped = np.lexsort((turns, classes))
+    turns, sizes = turns[grouped], np.bincount(classes)
+    sizes = sizes[sizes > 0]
+    ends = sizes.cumsum()
+    gaps = (turns[ends - 1] - turns[ends - sizes]) / np.maximum(sizes - 1, 1)
+    silences = turns.max() - turns[ends - 1]
     # A label seen once has no pace, so a flood of them reserves nothing.
     arriving = (sizes > 1) & (silences < np.maximum(capacity, PATIENCE * gaps))
     reserve = min(RESERVE, capacity // (2 * max(1, int(arriving.sum()))))

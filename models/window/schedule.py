@@ -1,9 +1,10 @@
 """When to refresh. It depends on the documents alone, never on how they were batched."""
 
-from collections.abc import Iterable, Sequence
-from itertools import accumulate, compress, count, islice
+import numpy as np
 
+from termsieve.models.jit import Array, at, kernel, signed
 from termsieve.models.settings import ModelSettings
+from termsieve.models.text.tokenizer import Tokens
 from termsieve.models.window.retention import max_terms
 
 FIRST_REFRESH = 6
@@ -15,54 +16,59 @@ STEP, GROWTH = 20, 0.15
 class Schedule:
     """A countdown to the next refresh: of documents, of labelled ones, of text, and of time."""
 
-    def __init__(
-        self, settings: ModelSettings, labelled: int = 0, now: float | None = None
-    ) -> None:
+    def __init__(self, settings: ModelSettings, labelled: int = 0) -> None:
         window, refresh = settings.window, settings.refresh
-        self._documents = refresh.documents or max(STEP, window.documents // 5)
-        self._labelled = self._documents
+        self.documents = refresh.documents or max(STEP, window.documents // 5)
+        self.labelled = self.documents
         if labelled < window.documents:
-            self._labelled = max(FIRST_REFRESH, min(STEP, labelled // 2), int(GROWTH * labelled))
-        # The window slides only at a refresh, so this bounds its memory between two.
-        self._characters = max_terms(window) // 2
+            self.labelled = max(FIRST_REFRESH, min(STEP, labelled // 2), int(GROWTH * labelled))
+        self.text = max_terms(window) // 2  # In bytes of terms.
         self._interval = refresh.interval
-        self._deadline = now + refresh.interval if now is not None and refresh.interval else None
+        self._deadline = np.nan
         self._overdue = False
 
     @property
     def due(self) -> bool:
-        return self._overdue or min(self._documents, self._labelled, self._characters) <= 0
+        return self._overdue or min(self.documents, self.labelled, self.text) <= 0
 
     def hurry(self) -> None:
         self._overdue = True
 
-    def room(
-        self, texts: Sequence[str], labelled: Iterable[bool], times: Sequence[float | None] | None
-    ) -> int:
-        """How many of these documents come before the next refresh. At least one."""
-        room = min(len(texts), self._documents)
-        if self._labelled < room:
-            last = islice(compress(count(1), labelled), max(0, self._labelled - 1), None)
-            room = min(room, next(last, room))
-        if sum(map(len, texts[:room])) > self._characters:
-            sizes = accumulate(map(len, texts))
-            room = next(n for n, size in enumerate(sizes, 1) if size >= self._characters)
-        if deadline := self._deadline_for(times):
-            late = (n for n, time in enumerate(times or (), 1) if time and time >= deadline)
-            room = min(room, next(late, room))
-        return max(1, room)
+    def room(self, documents: Array, labelled: Array, text: Array, times: Array | None) -> int:
+        """How many rows come before the next refresh, given what each of them counts for."""
+        return min(
+            rows_until(documents, self.documents),
+            rows_until(labelled, self.labelled),
+            rows_until(text, self.text),
+            rows_until(self._late(times), 1) if times is not None else len(text),
+        )
 
-    def count(
-        self, texts: Sequence[str], labelled: Sequence[bool], times: Sequence[float | None] | None
-    ) -> None:
-        self._documents -= len(texts)
-        self._labelled -= sum(labelled)
-        self._characters -= sum(map(len, texts))
-        self._deadline = deadline = self._deadline_for(times)
-        if deadline and any(time and time >= deadline for time in times or ()):
-            self._overdue = True
+    def count(self, documents: int, labelled: int, text: int, times: Array | None) -> None:
+        self.documents -= documents
+        self.labelled -= labelled
+        self.text -= text
+        if times is not None:
+            self._overdue |= bool(self._late(times).any())
 
-    def _deadline_for(self, times: Sequence[float | None] | None) -> float | None:
-        if self._deadline or not self._interval:
-            return self._deadline
-        return next((time + self._interval for time in times or () if time is not None), None)
+    def _late(self, times: Array) -> Array:
+        """Which times are past the interval, which starts with the first time after a refresh."""
+        if self._interval and np.isnan(self._deadline):
+            self._deadline = times[np.isnan(times).argmin()] + self._interval
+        return times >= self._deadline
+
+
+def rows_until(counts: Array, total: int) -> int:
+    """How many rows it takes to reach a total, or else all of them."""
+    return min(int(counts.cumsum().searchsorted(total)) + 1, len(counts))
+
+
+@kernel
+def text_bytes(tokens: Tokens) -> Array:
+    """The length of each document's terms, with a byte after each."""
+    sizes = np.empty(len(tokens.offsets) - 1, np.int64)
+    for document in range(len(sizes)):
+        size = 0
+        for j in range(tokens.offsets[document], tokens.offsets[document + 1]):
+            size += signed(tokens.ends[at(j)]) - signed(tokens.starts[at(j)]) + 1
+        sizes[document] = size
+    return sizes

@@ -5,41 +5,40 @@ contribution with it.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import pairwise
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from scipy.sparse import csr_array
 
 from termsieve.models.jit import Array, at, grown, kernel
 from termsieve.models.text.terms import Vocabulary
 from termsieve.models.text.tokenizer import Tokens
-from termsieve.models.window.retention import DOCUMENT, UNLABELLED, retained
+from termsieve.models.window.labels import Classes
+from termsieve.models.window.observations import Positions
+from termsieve.models.window.repeats import fingerprints
+from termsieve.models.window.retention import ENTRY, UNLABELLED, retained
 from termsieve.models.window.settings import WindowSettings
 
 MAX_VOCABULARY = 1_000_000
-CLOCK_DOCUMENTS = 15  # The stream's time is the median of so many, which a stray date cannot move.
-
-
-class Positions(NamedTuple):
-    """Where each document of a batch came from."""
-
-    sources: Sequence[str]
-    offsets: Sequence[int]
 
 
 class Window:
     def __init__(self, settings: WindowSettings) -> None:
         self.settings = settings
         self.vocabulary = Vocabulary()
-        self.classes: dict[str, int] = {}
         self.ends: dict[str, int] = {}  # For each source, the offset after the last one learnt.
         self.arrived = 0
-        self.now = np.nan  # The stream's event time, if it has one.
-        self.untimely = 0  # Documents that came later, or earlier, than the window's age.
-        self._turn = 0
-        self._documents, self._size = np.empty(0, DOCUMENT), 0
-        self._tokens, self._length = np.empty(0, np.uint32), 0
-        self._recent_times = np.full(CLOCK_DOCUMENTS, np.nan)
+        self.turn = 0  # Documents that have got a label.
+        self.copies = 0  # Labelled documents that have left as one copy too many.
+        self._labels: dict[Classes, int] = {(): UNLABELLED}
+        self._documents, self._size = np.empty(0, ENTRY), 0
+        self._tokens, self._offsets = np.empty(0, np.uint32), np.zeros(1, np.int64)
+
+    untimely = 0  # SHIM
+
+    @property
+    def classes(self) -> dict[str, int]:  # SHIM
+        return {"+".join(label): n for label, n in self._labels.items() if label}
 
     def __len__(self) -> int:
         return self._size
@@ -51,78 +50,102 @@ class Window:
     @property
     def tokens(self) -> Array:
         """The term numbers of all documents, end to end."""
-        return self._tokens[: self._length]
+        return self._tokens[: self._offsets[self._size]]
 
     @property
     def offsets(self) -> Array:
         """Where each document starts in `tokens`, and where the last ends."""
-        offsets = np.zeros(self._size + 1, np.int64)
-        np.cumsum(self.documents["length"], out=offsets[1:])
-        return offsets
+        return self._offsets[: self._size + 1]
 
-    def add(
-        self,
-        tokens: Tokens,
-        classes: Sequence[str | None],
-        times: Sequence[float | None] | None = None,
-        positions: Positions | None = None,
-    ) -> Array:
-        """Append documents, and return their term numbers. None leaves until `slide`."""
-        count, length = len(classes), len(tokens.keys)
-        self._tokens = grown(self._tokens, self._length + length)
-        numbers = self._tokens[self._length : self._length + length]
-        self.vocabulary.number(tokens, numbers)
+    def add(self, tokens: Tokens, times: Array, places: Array = None) -> Array:
+        """Append unlabelled documents, and return their entries."""
+        if places is None:  # SHIM
+            new = self.add(tokens, np.full(len(times), np.nan), self.placed(None, len(times)))
+            new["label"] = self.numbered([(x,) if x else () for x in times])
+            return new
+        first, count, start = self._size, len(times), len(self.tokens)
+        self._tokens = grown(self._tokens, start + len(tokens.keys))
+        self._offsets = grown(self._offsets, first + count + 1)
+        self._documents = grown(self._documents, first + count)
+        self._size += count
+        self.offsets[first:] = start + tokens.offsets
+        self.vocabulary.number(tokens, self.tokens[start:])
 
-        self._documents = grown(self._documents, self._size + count)
-        new, known = self._documents[self._size : self._size + count], self.classes
-        new["label"] = [
-            UNLABELLED if c is None else known.setdefault(c, len(known)) for c in classes
-        ]
+        new = self.documents[first:]
+        new["label"], new["turn"], new["label_at"], new["gone"] = UNLABELLED, 0, -1, False
         new["length"] = tokens.offsets[1:] - tokens.offsets[:-1]
         new["arrival"] = np.arange(self.arrived, self.arrived + count)
-        new["turn"] = self._turn + np.cumsum(new["label"] != UNLABELLED)
-        new["time"] = self._timed(np.array(times, float)) if times is not None else np.nan
-        new["source"], new["offset"] = self._placed(positions) if positions else (-1, -1)
+        new["time"], new["text_at"] = times, places
+        new["fingerprint"] = fingerprints(tokens.keys, tokens.offsets)
+        self.arrived += count
+        return new
 
-        self._size, self._length = self._size + count, self._length + length
-        self.arrived, self._turn = self.arrived + count, int(new["turn"][-1])
-        return numbers
+    def numbered(self, labels: Sequence[Classes]) -> Array:
+        """What the entries of documents with these classes hold as their label."""
+        for label in dict.fromkeys(labels):
+            self._labels.setdefault(label, len(self._labels) - 1)
+        return np.fromiter(map(self._labels.__getitem__, labels), np.int32, len(labels))
 
-    def slide(self) -> None:
-        """Let go of the documents past the bounds, and of what only they had."""
-        if not self._size:
-            return
-        keep = retained(self.documents, self.now, self.settings)
-        if not keep.all():
-            self._compact(keep, np.ones(len(self.vocabulary), bool))
+    def placed(self, positions: Positions | None, count: int) -> Array:
+        """Positions as entries hold them. From now on they count as learnt."""
+        if not positions:
+            return np.full((count, 2), -1)
+        for source in dict.fromkeys(positions.sources):
+            self.ends.setdefault(source, 0)
+        numbers = {source: number for number, source in enumerate(self.ends)}
+        sources = np.fromiter(map(numbers.__getitem__, positions.sources), np.int64, count)
+        ends, offsets = np.array(list(self.ends.values())), np.array(positions.offsets)
+        np.maximum.at(ends, sources, offsets + 1)
+        self.ends.update(zip(numbers, ends.tolist(), strict=True))
+        return np.column_stack([sources, offsets])
+
+    def by_source(self, places: Array) -> list[Array]:
+        """For each source of `ends`, the offsets among these places, ascending."""
+        if not self.ends:
+            return []
+        sources, offsets = places[np.lexsort(places.T[::-1])].T
+        return np.split(offsets, np.searchsorted(sources, range(len(self.ends))))[1:]
+
+    def members(self) -> tuple[list[str], csr_array]:
+        """The classes in order, and documents by classes: 1 where the document has the class."""
+        labels = list(self._labels)
+        names = sorted(set().union(*labels))
+        numbers = {name: number for number, name in enumerate(names)}
+        columns = np.array([numbers[name] for label in labels for name in label], np.int32)
+        starts = np.cumsum([0, *map(len, labels)], dtype=np.int32)
+        cells = np.ones(len(columns), np.int8), columns, starts
+        return names, csr_array(cells, (len(labels), len(names)))[self.documents["label"] + 1]
+
+    def class_sizes(self) -> dict[str, int]:
+        names, members = self.members()
+        sizes = np.bincount(members.indices, minlength=len(names)).tolist()
+        return {name: size for name, size in zip(names, sizes, strict=True) if size}
+
+    def spelt(self, rows: Array) -> list[bytes]:
+        """The terms of each of these documents, with a newline after each term."""
+        numbers, offsets = _gather(self.tokens, self.offsets, rows)
+        terms = self.vocabulary.terms.take(numbers)
+        text = terms.text.tobytes()
+        return [text[start:end] for start, end in pairwise(terms.offsets[offsets].tolist())]
+
+    def retained(self, now: float) -> Array:
+        """A mask of the documents within the bounds."""
+        members = self.members()[1].tocoo().coords
+        keep, copies = retained(self.documents, members, now, self.settings)
+        self.copies += copies
+        return keep
+
+    def keep(self, documents: Array) -> None:
+        """Let go of the documents outside a mask, and of what only they had."""
+        if not documents.all():
+            self._compact(documents, np.ones(len(self.vocabulary), bool))
         if len(self.vocabulary) > MAX_VOCABULARY:
             self._compact(np.ones(self._size, bool), self._commonest(MAX_VOCABULARY))
-
-    def held(self) -> dict[str, Array]:
-        """For each source, the offsets of its documents in the window."""
-        sources, offsets = self.documents["source"], self.documents["offset"]
-        order = np.argsort(sources, kind="stable")
-        parts = np.split(offsets[order], np.searchsorted(sources[order], range(len(self.ends))))
-        return dict(zip(self.ends, parts[1:], strict=True))
-
-    def _timed(self, times: Array) -> Array:
-        """Times to expire by: the stream's where there is none, and never far ahead of it."""
-        age, dated = self.settings.age, ~np.isnan(times)
-        history = np.concatenate([self._recent_times, times[dated]])
-        self._recent_times = history[-CLOCK_DOCUMENTS:]
-        self.now = float(_medians(self._recent_times)[0])
-        if not age:
-            return times
-        clock = _medians(history)[np.cumsum(dated)]
-        self.untimely += int((abs(times - clock) > age).sum())
-        expiry: Array = np.where(dated, np.minimum(times, clock + age), clock)
-        return expiry
-
-    def _placed(self, positions: Positions) -> tuple[list[int], Sequence[int]]:
-        for source, offset in dict(zip(*positions, strict=True)).items():
-            self.ends[source] = max(self.ends.get(source, 0), offset + 1)
-        numbers = {source: number for number, source in enumerate(self.ends)}
-        return [numbers[source] for source in positions.sources], positions.offsets
+        numbers, labels = self.documents["label"] + 1, list(self._labels)
+        used = np.bincount(np.r_[0, numbers], minlength=len(labels)) > 0
+        if not used.all():
+            self.documents["label"] = used.cumsum()[numbers] - 2
+            self._labels = {labels[old]: new for new, old in enumerate(used.nonzero()[0], -1)}
 
     def _commonest(self, count: int) -> Array:
         """A mask of the commonest terms. Newer ones win ties, so that a new term can get in."""
@@ -135,20 +158,19 @@ class Window:
         lengths, rows = _renumber(self.tokens, self.offsets, documents, terms)
         self.vocabulary = Vocabulary(self.vocabulary.terms.take(rows))
         kept = self.documents[documents]
-        kept["length"] = lengths
-
-        labelled, names = kept["label"] != UNLABELLED, list(self.classes)
-        present, kept["label"][labelled] = np.unique(kept["label"][labelled], return_inverse=True)
-        self.classes = {names[old]: new for new, old in enumerate(present.tolist())}
-        self._size, self._length = len(kept), int(lengths.sum())
-        self._documents[: self._size] = kept
+        kept["length"], self._size = lengths, len(kept)
+        self.documents[:], self.offsets[1:] = kept, lengths.cumsum()
 
 
-def _medians(times: Array) -> Array:
-    """The lower median of each run of CLOCK_DOCUMENTS, without the NaNs that begin a stream."""
-    runs = np.sort(sliding_window_view(times, CLOCK_DOCUMENTS))
-    middles: Array = runs[np.arange(len(runs)), ((runs == runs).sum(axis=1) - 1) // 2]
-    return middles
+@kernel
+def _gather(tokens: Array, offsets: Array, rows: Array) -> tuple[Array, Array]:
+    ends = np.zeros(len(rows) + 1, np.int64)
+    ends[1:] = (offsets[rows + 1] - offsets[rows]).cumsum()
+    numbers = np.empty(ends[-1], np.int64)
+    for i, row in enumerate(rows):
+        for j in range(ends[i + 1] - ends[i]):
+            numbers[at(ends[i] + j)] = tokens[at(offsets[row] + j)]
+    return numbers, ends
 
 
 @kernel

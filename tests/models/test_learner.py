@@ -1,4 +1,5 @@
 import random
+from decimal import Decimal
 from enum import Enum
 
 import numpy as np
@@ -10,6 +11,7 @@ from termsieve.models.settings import ModelSettings
 from termsieve.models.snapshot import kernel
 from termsieve.models.snapshot.snapshot import Snapshot
 from termsieve.models.window.labels import class_of
+from termsieve.models.window.observations import Observations
 from termsieve.schema import build
 from tests.support.oracles import labelled
 
@@ -20,14 +22,13 @@ def learner_with(settings=()):
 
 def stream(learner, texts, labels, times=None, batch=10**9):
     """Each document's snapshot version and features."""
-    warming, out = Snapshot.warming(learner.settings.tokenizer), []
+    out, tokenizer = [], learner.settings.tokenizer
     for start in range(0, len(texts), batch):
         rows = slice(start, start + batch)
-        for part in learner.steps(texts[rows], labels[rows], times and times[rows]):
-            snapshot = learner.snapshot or warming
-            out += [
-                (snapshot.version, f) for f in kernel.features(snapshot.table, texts[rows][part])
-            ]
+        part = Observations.of(texts[rows], labels[rows], tokenizer, times and times[rows])
+        for step in learner.run(part):
+            features = kernel.features(step.snapshot.table, texts[rows][step.rows])
+            out += [(step.snapshot.version, each) for each in features]
     return out
 
 
@@ -61,10 +62,12 @@ def test_a_label_never_reaches_its_own_features():
 @pytest.mark.parametrize(
     "same",
     [
-        [1, 1.0, "1", "1.0", " 1 ", "1e0", np.int64(1), np.float32(1)],
+        [1, 1.0, "1", "1.0", " 1 ", np.int64(1), np.float32(1)],
         ["Spam", "spam ", "SPAM", "ｓｐａｍ"],
         [True, "true", "TRUE", np.True_],
-        [0, "0", "-0.0"],
+        [0, "0", "-0.0", -0.0],
+        [3.1, "3.1", Decimal("3.10"), np.float32(3.1)],
+        [1e22, 10**22],
     ],
 )
 def test_spellings_of_one_class(same):
@@ -73,7 +76,7 @@ def test_spellings_of_one_class(same):
 
 
 def test_distinct_classes_and_no_class():
-    labels = [1, 10, "007", 7, 0.1, True, 2**64, 2**64 + 1, "C++", "C#", -1]
+    labels = [1, 10, "007", 7, 0.1, True, 2**64, 2**64 + 1, "C++", "C#", -1, "3.1", "3.10"]
     assert len({class_of(label) for label in labels} - {None}) == len(labels)
     assert {class_of(x) for x in [None, "", "  ", float("nan"), ["a"], {}, "x" * 2000]} == {None}
 
@@ -81,8 +84,7 @@ def test_distinct_classes_and_no_class():
 @pytest.mark.parametrize("count", [0, 1, 3])
 def test_a_start_with_almost_nothing(count):
     learner = learner_with()
-    learner.learn([f"rare{n}" for n in range(count)], list("abc"[:count]))
-    assert learner.refresh() is None
+    assert learner.fit([f"rare{n}" for n in range(count)], list("abc"[:count])) is None
     assert learner.obstacle
 
 
@@ -126,8 +128,8 @@ def test_a_third_class_appears_and_the_first_leaves():
 def test_a_minority_keeps_its_terms_with_one_percent_labelled():
     learner = learner_with({"window.documents": 2000})
     texts, labels = labelled(60_000, ("common", "rare"), weights=(99, 1))
-    for _ in learner.steps(texts, [x if n % 100 == 0 else None for n, x in enumerate(labels)]):
-        pass
+    labels = [label if n % 100 == 0 else None for n, label in enumerate(labels)]
+    list(learner.run(Observations.of(texts, labels, learner.settings.tokenizer)))
     assert weight(learner.snapshot, "rareish") > 0
     assert weight(learner.snapshot, "the") == 0
 

@@ -5,10 +5,11 @@ import pytest
 
 from termsieve.models.learner import Learner
 from termsieve.models.settings import ModelSettings
+from termsieve.models.text.tokenizer import tokenize
 from termsieve.models.window import evidence as evidence_module
 from termsieve.models.window import retention
 from termsieve.models.window import window as window_module
-from termsieve.models.window.window import Positions
+from termsieve.models.window.observations import Observations, Positions
 from termsieve.schema import build
 from tests.support import oracles
 
@@ -24,9 +25,14 @@ def feed(learner, texts, labels, times=None):
     """Learn and slide; give the numbers, from the stream's start, of the documents that stay."""
     first = learner.window.arrived
     positions = Positions(["s"] * len(texts), range(first, first + len(texts)))
-    learner.learn(texts, labels, times, positions)
+    tokens = tokenize(texts, learner.settings.tokenizer)
+    learner.add(Observations(tokens, labels, times=times, positions=positions))
     learner.slide()
-    return learner.window.held()["s"].tolist()
+    return learner.held()["s"].window.tolist()
+
+
+def distinct(count, words=1, first=0):
+    return [f"word{n} " * words for n in range(first, first + count)]
 
 
 def cells(evidence, counts):
@@ -84,7 +90,7 @@ def test_a_late_record_is_counted_and_leaves_at_once():
     learner = learner_with(1000, window_age="1h")
     feed(learner, *oracles.labelled(50), [10 * DAY] * 50)
     assert feed(learner, ["old", "undated"], ["red"] * 2, [9 * DAY, None]) == [*range(50), 51]
-    assert learner.window.untimely == 1
+    assert learner.clock.untimely == 1
 
 
 def test_a_first_record_from_2099_does_not_hold_the_clock():
@@ -95,7 +101,7 @@ def test_a_first_record_from_2099_does_not_hold_the_clock():
 def test_unlabelled_traffic_does_not_push_labels_out():
     learner = learner_with(100)
     feed(learner, *oracles.labelled(30))
-    assert feed(learner, ["noise"] * 500, [None] * 500) == [*range(30), *range(460, 530)]
+    assert feed(learner, distinct(500), [None] * 500) == [*range(30), *range(460, 530)]
 
 
 def test_the_majority_does_not_push_a_scarce_class_out():
@@ -111,7 +117,7 @@ def test_a_class_that_stops_arriving_leaves_within_one_window():
     learner = learner_with(200)
     feed(learner, *oracles.labelled(200, "abc"))
     feed(learner, *oracles.labelled(200, "ab"))
-    assert set(learner.window.classes) == {"a", "b"}
+    assert set(learner.window.class_sizes()) == {"a", "b"}
 
 
 def test_a_flood_of_terms_is_capped_and_a_real_new_term_gets_in(monkeypatch):
@@ -131,8 +137,8 @@ def test_a_flood_of_labels_leaves_real_classes_in_and_lets_a_new_one_in():
     for batch in range(100):
         labels = [f"flood {batch} {n}" for n in range(1000)]
         labels[:30] = ["red", "blue", "green" if batch > 95 else "red"] * 10
-        feed(learner, ["text"] * 1000, labels)
-        assert len(learner.window.classes) <= 1000
+        feed(learner, distinct(1000, first=1000 * batch), labels)
+        assert len(learner.window.class_sizes()) <= 1000
     assert learner.evidence().classes == ["blue", "green", "red"]
 
 
@@ -145,4 +151,4 @@ def test_past_the_limit_on_classes_the_largest_count(monkeypatch):
 
 def test_long_documents_fill_the_window_sooner(monkeypatch):
     monkeypatch.setattr(retention, "max_terms", lambda _: 1000)
-    assert feed(learner_with(100), ["word " * 100] * 30, ["a", "b"] * 15) == list(range(20, 30))
+    assert feed(learner_with(100), distinct(30, 100), ["a", "b"] * 15) == list(range(20, 30))

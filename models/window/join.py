@@ -1,0 +1,309 @@
+"""Documents and labels meet by id, in either order, and each id is one document of the window."""
+
+import hashlib
+from collections import OrderedDict
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from termsieve.models.jit import Array, kernel
+from termsieve.models.settings import ModelSettings
+from termsieve.models.text.terms import Terms
+from termsieve.models.text.tokenizer import Tokens
+from termsieve.models.window.labels import Classes
+from termsieve.models.window.observations import DOCUMENT, LABEL_ONLY, Observations
+from termsieve.models.window.retention import max_terms
+from termsieve.models.window.window import Window
+
+LEAST_ROOM = 100_000  # For waiting documents, and for as many waiting labels.
+MAX_LABEL_BYTES = 32 * 2**20  # Of the waiting labels together.
+_LONG_ID = 64
+Place = tuple[int, int]  # As the window's entries hold it.
+
+
+class Label(msgspec.Struct, gc=False):
+    value: object  # As it was typed.
+    classes: Classes
+    time: float
+    place: Place
+
+
+class Document(msgspec.Struct, gc=False):
+    key: str | None
+    arrival: int
+    fingerprint: int
+    time: float
+    place: Place
+    turn: int = 0
+    classes: Classes = ()
+    label_place: Place = (-1, -1)
+    terms: bytes | None = None  # Only while it is outside the window, which otherwise has them.
+
+
+class Match(NamedTuple):
+    """A document got a label at this row of the batch."""
+
+    row: int
+    document: Document
+    label: object
+
+
+class Join:
+    def __init__(self, window: Window, settings: ModelSettings) -> None:
+        self.matched = 0  # Labels that found their document, having come apart from it.
+        self.expired = 0  # Documents that ran out of time or room to wait.
+        self.unmatched = 0  # Labels that did.
+        self.erased = 0
+        self._window, self._wait = window, float(settings.labels.wait)
+        self._room = max(LEAST_ROOM, 2 * settings.window.documents)
+        self._known: dict[str, Document] = {}
+        self._inside: dict[int, Document] = {}  # By arrival.
+        self._waiting: dict[str, Document] = {}  # The oldest first, inside the window or not.
+        self._returning: dict[str, Document] = {}  # Labelled while they were outside.
+        self._labels: OrderedDict[str, Label] = OrderedDict()
+        self._label_bytes = 0
+        self._departed: dict[str, int] = {}  # The turns of those that the last snapshot still has.
+        self.seen = 0  # The last turn whose label that snapshot has seen.
+
+    def __bool__(self) -> bool:
+        return bool(self._known)
+
+    @property
+    def waiting_documents(self) -> int:
+        return len(self._waiting)
+
+    @property
+    def waiting_labels(self) -> int:
+        return len(self._labels)
+
+    def turns(self, batch: Observations) -> list[int]:
+        """For each row, when its document first got a label, or 0."""
+        rows = zip(map(_key, batch.ids or ()), batch.kinds.tolist(), strict=True)
+        return [self._turn(key) if kind == DOCUMENT and key else 0 for key, kind in rows]
+
+    def may_label(self, batch: Observations, labelled: Array) -> Array:
+        """A mask with every row that would give a document its label, and few others."""
+        keys, documents = list(map(_key, batch.ids or ())), batch.kinds == DOCUMENT
+        coming = {key for key, document in zip(keys, documents.tolist(), strict=True) if document}
+        partnered = [key in coming or key in self._known for key in keys]
+        rows: Array = labelled & partnered | documents & [key in self._labels for key in keys]
+        return rows
+
+    def take(
+        self,
+        batch: Observations,
+        classes: Sequence[Classes],
+        times: Array,
+        places: Array,
+        entries: Array,
+        restoring: bool = False,
+    ) -> list[Match]:
+        """Join a batch, whose documents the window has just taken as `entries`."""
+        matches: list[Match] = []
+        changed: list[Document] = []
+        gone: list[int] = []
+        wait, counts = np.inf if restoring else self._wait, (self.matched, self.unmatched)
+        new = zip(entries["arrival"].tolist(), entries["fingerprint"].tolist(), strict=True)
+        columns = map(_key, batch.ids or ()), batch.kinds.tolist(), batch.labels, classes
+        rows = zip(*columns, times.tolist(), map(tuple, places.tolist()), strict=True)
+        for row, (key, kind, value, names, time, place) in enumerate(rows):
+            label = Label(value, names, time, place) if names else None
+            document = old = self._known.get(key) if key else None
+            if kind == DOCUMENT:
+                document = Document(key, *next(new), time, place)
+                label = self._arrive(document, label, wait, gone)
+            elif kind == LABEL_ONLY:
+                document = self._find(key, label, wait, restoring) if label else None
+            elif key:
+                self._erase(key, gone)
+                continue
+            if document and label:
+                if label.classes != document.classes or (
+                    old and old.fingerprint != document.fingerprint
+                ):
+                    matches.append(Match(row, document, label.value))
+                self._label(document, label)
+            if document and document.classes and document.terms is None:
+                changed.append(document)
+        self._write(changed)
+        self._window.documents["gone"][self._rows(gone)] = True
+        if restoring:
+            self.matched, self.unmatched = counts
+        return matches
+
+    def tokens(self, documents: Sequence[Document]) -> Tokens:
+        inside = [each.arrival for each in documents if each.terms is None]
+        spelt = iter(self._window.spelt(self._rows(inside)))
+        texts = [next(spelt) if each.terms is None else each.terms for each in documents]
+        text, terms = b"".join(texts), Terms.parse(b"".join(texts))
+        edges = terms.offsets.astype(np.uint32)
+        offsets = terms.offsets.searchsorted(np.cumsum([0, *map(len, texts)]))
+        padded = np.frombuffer(bytearray(text + bytes(24)), np.uint8)
+        return Tokens(padded, edges[:-1], edges[1:] - 1, terms.keys, offsets)
+
+    def bring_back(self) -> None:
+        """Put the documents that got their label outside the window into it again."""
+        returning = iter(self._returning.values())
+        while documents := list(islice(returning, 250)):
+            times, places = [each.time for each in documents], [each.place for each in documents]
+            entries = self._window.add(self.tokens(documents), np.array(times), np.array(places))
+            for document, arrival in zip(documents, entries["arrival"].tolist(), strict=True):
+                document.arrival, document.terms = arrival, None
+                self._inside[arrival] = document
+            self._write(documents)
+        self._returning.clear()
+
+    def release(self, rows: Array) -> None:
+        """These rows are about to leave the window. Those that wait for a label go on waiting."""
+        if not self._inside:
+            return
+        arrivals, waiting = self._window.documents["arrival"][rows].tolist(), []
+        for document in filter(None, [self._inside.pop(arrival, None) for arrival in arrivals]):
+            if document.key in self._waiting:
+                waiting.append(document)
+            else:
+                self._forget(document)
+        for start in range(0, len(waiting), 250):
+            documents = waiting[start : start + 250]
+            spelt = self._window.spelt(self._rows([each.arrival for each in documents]))
+            for document, terms in zip(documents, spelt, strict=True):
+                document.terms = terms
+
+    def expire(self, now: float) -> None:
+        """End the wait of what is too old, and of the oldest documents past the room for them."""
+        oldest = now - self._wait
+        for key in [key for key, label in self._labels.items() if label.time < oldest]:
+            self._pop_label(key)
+            self.unmatched += 1
+        documents = list(self._waiting.values())[::-1]
+        timely = ~(np.array([each.time for each in documents]) < oldest)
+        text = np.cumsum(timely * [len(each.terms or b"") for each in documents])
+        fits = (timely.cumsum() <= self._room) & (text <= 4 * max_terms(self._window.settings))
+        for row in np.flatnonzero(~(timely & fits)).tolist():
+            document = documents[row]
+            del self._waiting[str(document.key)]
+            self.expired += 1
+            if document.terms is not None:
+                self._forget(document)
+
+    def mark_seen(self) -> None:
+        """A new snapshot has seen the labels of the window, and no others."""
+        self.seen = self._window.turn
+        self._departed.clear()
+
+    def places(self) -> Iterator[Array]:
+        """Outside the window: of labelled texts, of waiting texts, and of labels."""
+        returning = self._returning.values()
+        for places in (
+            [each.place for each in returning],
+            [each.place for each in self._waiting.values() if each.terms is not None],
+            [each.label_place for each in returning] + [x.place for x in self._labels.values()],
+        ):
+            yield np.array(places, np.int64).reshape(-1, 2)
+
+    def _arrive(
+        self, document: Document, label: Label | None, wait: float, gone: list[int]
+    ) -> Label | None:
+        """Let a document replace its earlier self. Return the label that it gets now, if any."""
+        if not (key := document.key):
+            return label
+        document.turn = self._turn(key)
+        if old := self._known.get(key):
+            self.matched += bool(label and key in self._waiting)
+            document.classes, document.label_place = old.classes, old.label_place
+            self._remove(old, gone)
+        elif early := self._pop_label(key):
+            if document.time - early.time > wait:
+                self.unmatched += 1
+            else:
+                self.matched, label = self.matched + 1, label or early
+        self._known[key] = self._inside[document.arrival] = document
+        if not label and not document.classes:
+            self._waiting[key] = document
+        return label
+
+    def _find(self, key: str | None, label: Label, wait: float, restoring: bool) -> Document | None:
+        """The document of a label that came alone. If it is still to come, the label waits."""
+        document = self._known.get(key) if key else None
+        if document and (
+            document.classes or (key in self._waiting and not label.time - document.time > wait)
+        ):
+            self.matched += 1
+            return document
+        if document or not key:
+            self.unmatched += 1
+            return None
+        self._pop_label(key)
+        self._labels[key] = label
+        self._label_bytes += _size(label)
+        while not restoring and (
+            len(self._labels) > self._room or self._label_bytes > MAX_LABEL_BYTES
+        ):
+            self._pop_label(next(iter(self._labels)))
+            self.unmatched += 1
+        return None
+
+    def _label(self, document: Document, label: Label) -> None:
+        document.classes, document.label_place = label.classes, label.place
+        if not document.turn:
+            document.turn = self._window.turn = self._window.turn + 1
+        if document.key and self._waiting.pop(document.key, None) and document.terms is not None:
+            self._returning[document.key] = document
+
+    def _erase(self, key: str, gone: list[int]) -> None:
+        self._pop_label(key)
+        if document := self._known.get(key):
+            self._remove(document, gone)
+            self.erased += 1
+
+    def _remove(self, document: Document, gone: list[int]) -> None:
+        if self._inside.pop(document.arrival, None):
+            gone.append(document.arrival)
+        self._waiting.pop(str(document.key), None)
+        self._returning.pop(str(document.key), None)
+        self._forget(document)
+
+    def _forget(self, document: Document) -> None:
+        del self._known[key := str(document.key)]
+        if 0 < document.turn <= self.seen:
+            self._departed[key] = document.turn
+
+    def _turn(self, key: str) -> int:
+        return document.turn if (document := self._known.get(key)) else self._departed.get(key, 0)
+
+    def _pop_label(self, key: str) -> Label | None:
+        if label := self._labels.pop(key, None):
+            self._label_bytes -= _size(label)
+        return label
+
+    def _write(self, documents: Sequence[Document]) -> None:
+        """Give the window the labels of these documents."""
+        if documents:
+            entries, rows = self._window.documents, self._rows([x.arrival for x in documents])
+            entries["label"][rows] = self._window.numbered([each.classes for each in documents])
+            entries["turn"][rows] = [each.turn for each in documents]
+            entries["label_at"][rows] = [each.label_place for each in documents]
+
+    def _rows(self, arrivals: Sequence[int]) -> Array:
+        return _rows(self._window.documents["arrival"], np.array(arrivals, np.int64))
+
+
+def _key(identity: object) -> str | None:
+    """An id as text of bounded length. An empty one is no id."""
+    key = "" if identity is None else str(identity)
+    if len(key) < _LONG_ID:
+        return key or None
+    return hashlib.sha256(key.encode(errors="surrogatepass")).hexdigest()
+
+
+def _size(label: Label) -> int:
+    return 2 * len(str(label.value))
+
+
+@kernel
+def _rows(arrivals: Array, wanted: Array) -> Array:
+    """numpy would first copy the whole column."""
+    return np.searchsorted(arrivals, wanted)
