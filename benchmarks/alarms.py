@@ -19,7 +19,7 @@ def alarms(rows):
     """How many documents had been learnt at each alarm."""
     learner, found = Learner(ModelSettings()), []
     texts, labels = [row["text"] for row in rows], [row["label"] for row in rows]
-    for part in learner.steps(texts, labels):
+    for step in learner.run(Observations.of(texts, labels, learner.settings.tokenizer)):
         found += [part.start] * (learner.drift.alarms - len(found))
     return found
 

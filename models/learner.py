@@ -9,6 +9,7 @@ import numpy as np
 from termsieve.models.jit import Array
 from termsieve.models.methods.selection import select
 from termsieve.models.settings import ModelSettings
+from termsieve.models.snapshot.lists import Lists
 from termsieve.models.snapshot.snapshot import Snapshot, Span
 from termsieve.models.vectors.embeddings import Embeddings
 from termsieve.models.window.clock import Clock
@@ -62,8 +63,7 @@ class Learner:
         self._past = PastSnapshots()
         self._schedule = Schedule(settings)
         self._unslid = 0  # Bytes of text that the window has taken since it was last bounded.
-        lists = settings.stoplist.always_keep, settings.stoplist.always_stop
-        self._warming = Snapshot.warming(settings.tokenizer).overridden(*lists)
+        self._warming = Lists(settings.stoplist, settings.tokenizer).apply(None)
 
     @property
     def model(self) -> Snapshot:
@@ -150,7 +150,9 @@ class Learner:
         part.labels, part.kinds = labels, np.where(inside | waiting, DOCUMENT, LABEL_ONLY)
         first = len(self.window)
         self._enter(part, restoring=True)
-        self.window.documents["gone"][first:] |= waiting[inside | waiting]
+        outside = first + np.flatnonzero(waiting[inside | waiting])
+        self.join.release(outside)
+        self.window.documents["gone"][outside] = True
         self.join.mark_seen()
         if self._crowded():
             self._keep(~self.window.documents["gone"])

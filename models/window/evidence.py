@@ -90,6 +90,16 @@ class Evidence:
         return self.terms.phrases()
 
     @cached_property
+    def stems(self) -> Array:
+        """Which of `tokens` are the stem of the word before them."""
+        if not self.settings.tokenizer.stems:
+            return np.zeros(len(self.tokens), bool)
+        stem_of = self.terms.stems().astype(np.int32)
+        stems: Array = np.r_[False, stem_of[self.tokens[:-1]] == self.tokens[1:]]
+        stems[self.offsets[self.offsets < len(self.tokens)]] = False
+        return stems
+
+    @cached_property
     def rows(self) -> Array:
         """The class of each stored cell of `df` and `tf`."""
         return np.repeat(np.arange(len(self.classes)), np.diff(self.df.indptr))
