@@ -13,6 +13,7 @@ from pathlib import Path
 
 from termsieve.models.learner import Learner
 from termsieve.models.settings import ModelSettings
+from termsieve.models.window.observations import Observations
 
 
 def alarms(rows):
@@ -20,7 +21,7 @@ def alarms(rows):
     learner, found = Learner(ModelSettings()), []
     texts, labels = [row["text"] for row in rows], [row["label"] for row in rows]
     for step in learner.run(Observations.of(texts, labels, learner.settings.tokenizer)):
-        found += [part.start] * (learner.drift.alarms - len(found))
+        found += [step.rows.stop] * (learner.drift.alarms - len(found))
     return found
 
 

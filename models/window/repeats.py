@@ -25,11 +25,15 @@ def fingerprints(keys: Array, offsets: Array) -> Array:
 
 def surplus(prints: Array, lengths: Array, labelled: Array) -> Array:
     """A mask of the oldest copies past a text's share, and of a labelled text's unlabelled ones."""
+    if not len(prints):
+        return labelled
     texts = _texts(prints)
     superseded = ~labelled & (np.bincount(texts, labelled)[texts] > 0)
-    newer, distinct = _newer_copies(texts, ~superseded), (texts == np.arange(len(texts))).sum()
-    copied = newer * np.maximum(lengths, 1)
-    past: Array = superseded | (copied > COPIED_TERMS + COPIED_SHARE * distinct)
+    newer, copies = _newer_copies(texts, ~superseded), np.bincount(texts[~superseded])
+    copies = np.sort(copies[copies > 0])
+    costly = newer * np.maximum(lengths, 1) > COPIED_TERMS + COPIED_SHARE * len(copies)
+    # Where most texts repeat as much, none of them is taking over.
+    past: Array = superseded | costly & (newer >= 2 * copies[(len(copies) - 1) // 2])
     return past
 
 
