@@ -73,15 +73,17 @@ def run(
         Path | None, Option(help="File to write; by default standard output.")
     ] = None,
     dead_letters: Annotated[Path | None, Option(help="File for rejected records.")] = None,
+    examples: Annotated[Path | None, Option(help="File for training examples.")] = None,
     model: Annotated[Path | None, Option(help="Apply this snapshot and learn nothing.")] = None,
     save_model: Annotated[Path | None, Option(help="Save the last snapshot here.")] = None,
     role: Annotated[Role, Option(help="This replica's part, on Kafka.")] = Role.all,
 ) -> None:
     """Filter a Kafka topic, a file or a pipe."""
     from termsieve.daemon.commands.run import Options, run
+    from termsieve.daemon.filter.file_loop import Paths
 
-    paths = source, output, dead_letters, model, save_model
-    run(Options(config, overrides or (), *paths, role.value))
+    paths = Paths(source, output, dead_letters, examples, save_model)
+    run(Options(config, overrides or (), paths, model, role.value))
 
 
 app.command()(evaluate)

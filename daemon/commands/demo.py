@@ -8,10 +8,13 @@ from rich.console import Console
 from rich.table import Table
 from river.naive_bayes import MultinomialNB
 
+from termsieve.connectors.formats import json_values
+from termsieve.connectors.formats.records import Decoder
 from termsieve.daemon.config import load_config
 from termsieve.daemon.filter.filter import Filter
 from termsieve.models.learner import Learner
 from termsieve.models.snapshot.snapshot import Snapshot
+from termsieve.models.window.observations import Observations
 
 DOCUMENTS, WINDOW, PERIOD = 8000, 1000, 1000
 Features = dict[str, float]
@@ -95,10 +98,10 @@ def _stream(values: Sequence[bytes]) -> tuple[list[Features], Snapshot, Snapshot
     config = load_config(overrides=[f"window.documents={WINDOW}"])
     sieve, learner, features, snapshots = Filter(config), Learner(config), [], []
     for half in values[: len(values) // 2], values[len(values) // 2 :]:
-        documents = sieve.decode(half)
-        for part in learner.steps(documents.texts, documents.labels):
+        batch = Decoder(config.fields).decode(json_values.parse(half))
+        for step in learner.run(Observations(sieve.tokenize(batch), batch.labels)):
             sieve.use(learner.snapshot)
-            features += [_features(line) for line in sieve.apply(documents.take(part))]
+            features += map(_features, sieve.apply(batch.take(step.rows), step.tokens))
         snapshots.append(sieve.snapshot)
     return features, snapshots[0], snapshots[1]
 

@@ -8,6 +8,7 @@ import numpy as np
 from termsieve.models.jit import Array
 from termsieve.models.settings import StoplistSettings
 from termsieve.models.snapshot import kernel
+from termsieve.models.snapshot.lists import Lists
 from termsieve.models.snapshot.snapshot import WARMING, Snapshot
 from termsieve.models.text.tokenizer import tokenize
 from termsieve.models.window.evidence import CATEGORY_SIZE
@@ -34,25 +35,23 @@ class Change(NamedTuple):
     terms: list[str]  # The commonest first.
 
 
-def as_applied(snapshot: Snapshot, lists: StoplistSettings) -> Snapshot:
-    return snapshot.overridden(lists.always_keep, lists.always_stop)
-
-
 def explain(snapshot: Snapshot, lists: StoplistSettings, text: str) -> list[TermOutcome]:
-    """What a filter does with each distinct term of the text. Takes a snapshot `as_applied`."""
+    """What a filter does with each distinct term of the text. The lists are applied already."""
     (values,) = kernel.features(snapshot.table, [text])
     (terms,) = tokenize([text], snapshot.tokenizer).lists()
     terms = list(dict.fromkeys(terms))
-    listed = as_applied(Snapshot.warming(snapshot.tokenizer), lists).find(terms) >= 0
+    listed = Lists(lists, snapshot.tokenizer).decided(text, snapshot.tokenizer)
     outcomes = []
-    for term, row, is_listed in zip(terms, snapshot.find(terms).tolist(), listed, strict=True):
+    for term, row in zip(terms, snapshot.find(terms).tolist(), strict=True):
         kept = term in values
         unknown = 0.0 if " " in term else snapshot.rule.unknown
         weight = float(snapshot.weights[row]) if row >= 0 else unknown
-        if is_listed:
+        if term in listed:
             why = f"listed in {_list_name(kept, lists)}"
         else:
             why = _why_known(snapshot, row) if row >= 0 else _why_unknown(snapshot, term)
+        if term in listed and not kept:
+            weight = 0.0  # It may be stopped only in this sequence.
         if weight and not kept:
             why = f"too weak beside this text's other terms; {why}"
         documents = int(snapshot.rows["documents"][row]) if row >= 0 else 0

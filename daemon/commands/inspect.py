@@ -16,6 +16,7 @@ from termsieve.daemon.config import Config
 from termsieve.daemon.filter.survey import counted
 from termsieve.daemon.process.logs import printable
 from termsieve.errors import ConfigError, TermsieveError
+from termsieve.models.snapshot.lists import Lists
 from termsieve.models.snapshot.snapshot import Snapshot
 
 _TERMS_A_CLASS = 8
@@ -117,7 +118,7 @@ def _summary(snapshot: Snapshot, limit: int) -> Iterator[str]:
 
 
 def _explanation(snapshot: Snapshot, config: Config, text: str) -> Iterator[str]:
-    snapshot = explain.as_applied(snapshot, config.stoplist)
+    snapshot = Lists(config.stoplist, snapshot.tokenizer).apply(snapshot)
     rows = [
         (v.term, "kept", f"{v.weight:.3g}", f"{v.value:g}", f"{v.documents:,}", v.why)
         if v.kept

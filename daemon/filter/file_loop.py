@@ -1,9 +1,10 @@
 """Files and pipes: filter and learner take turns, so the same input gives the same bytes."""
 
+import logging
 import sys
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from termsieve import storage
 from termsieve.connectors.files.dead_letters import DeadLetter
@@ -17,94 +18,143 @@ from termsieve.daemon.process import metrics
 from termsieve.daemon.process.health import Health
 from termsieve.daemon.process.progress_bar import progress
 from termsieve.errors import InputError, TermsieveError
-from termsieve.models.snapshot.snapshot import Snapshot
+from termsieve.models.snapshot.snapshot import WARMING, Snapshot
+from termsieve.models.text.tokenizer import Tokens
+from termsieve.models.window.observations import DOCUMENT, Observations, only
 
 if TYPE_CHECKING:
     from termsieve.daemon.learner.watched import WatchedLearner
 
+log = logging.getLogger(__name__)
+
 FEW = 10  # So many rejections and nothing else, in a whole input, point to a setting.
 
 
+class Paths(NamedTuple):
+    source: Path | None
+    output: Path | None
+    dead_letters: Path | None
+    examples: Path | None
+    save_model: Path | None
+
+
 class FileLoop:
-    def __init__(self, current: CurrentConfig, health: Health, filter: Filter) -> None:
-        self._config, self._health, self._filter = current(), health, filter
-        self.learner: WatchedLearner | None = None
-        self.review = Review(self._config)
+    def __init__(
+        self, current: CurrentConfig, health: Health, filter: Filter, paths: Paths
+    ) -> None:
+        self._config, self._health, self._filter, self._paths = current(), health, filter, paths
+        self._review = Review(self._config)
+        self._learner: WatchedLearner | None = None
         if not filter.pinned:
             from termsieve.daemon.learner import watched
 
-            self.learner = watched.WatchedLearner(current, health)
+            examples = bool(paths.examples)
+            self._learner = watched.WatchedLearner(current, health, None, examples, filter.survey)
 
-    def run(
-        self,
-        source: Path | None,
-        output: Path | None,
-        dead_letters: Path | None,
-        model: Path | None,
-    ) -> None:
-        """Outputs replace earlier ones only if all goes well, saving the `model` included."""
-        health, config, review = self._health, self._config, self.review
+    def run(self) -> None:
+        """Outputs replace earlier ones only if all goes well, saving the model included."""
+        config, paths, stopped = self._config, self._paths, self._health.stopping.is_set
         with ExitStack() as stack:
-            reader = Reader(
-                source, config.fields, config.files, health.stopping.is_set, config.emit
-            )
-            stack.enter_context(reader)
-            dead = stack.enter_context(writing(dead_letters)) if dead_letters else None
-            out = stack.enter_context(open_writer(output, config.fields, config.emit))
-            watched = not out.isatty() and not (source is None and sys.stdin.isatty())
-            advance = stack.enter_context(progress(reader.name, reader.size, watched))
-            health.ready = True
-            survey, consumed = self._filter.survey, 0
-            survey.matched = 0 if self.learner else None
+            enter = stack.enter_context
+            reader = enter(Reader(paths.source, config.fields, config.files, stopped, config.emit))
+            dead = paths.dead_letters and enter(writing(paths.dead_letters))
+            form = config.fields, config.emit
+            self._examples = paths.examples and enter(open_writer(paths.examples, *form))
+            self._output = enter(open_writer(paths.output, *form))
+            self._read(reader, dead)
+            # A pipe may never end, so a signal is its normal finish. A file was cut short.
+            if stopped() and reader.size is not None:
+                raise TermsieveError(f"stopped before the end of {reader.name}")
+            self._require_documents(reader.name)
+            if paths.save_model:
+                self._save_model(paths.save_model)
+        self._conclude()
+
+    def _read(self, reader: Reader, dead: BinaryIO | None) -> None:
+        survey, consumed = self._filter.survey, 0
+        typed = self._paths.source is None and sys.stdin.isatty()
+        with progress(reader.name, reader.size, not (typed or self._output.isatty())) as advance:
+            self._health.ready = True
             for batch, letters in reader.batches():
-                health.beat()
+                self._health.beat()
                 accepted, rejections = batch.accepted(), batch.rejections.values()
                 survey.add(accepted, rejections, reader.findings)
                 survey.require_usable()
                 if batch:
                     with metrics.LATENCY.time():
-                        self._emit(accepted, out)
+                        self._emit(accepted)
                         _reject(letters, dead)
                     self._filter.account(len(accepted) - len(accepted.label_only), rejections)
-                    review.add(accepted, len(rejections))
+                    self._review.add(accepted)
                     metrics.BYTES_IN.inc(reader.consumed - consumed)
-                    advance(consumed := reader.consumed, f"{review.emitted:,} records")
+                    advance(consumed := reader.consumed, f"{survey.documents:,} records")
                 survey.report()
-            # A pipe may never end, so a signal is its normal finish. A file was cut short.
-            if health.stopping.is_set() and reader.size is not None:
-                raise TermsieveError(f"stopped before the end of {reader.name}")
-            if review.rejected and not review.emitted and not dead:
-                raise InputError(f"every record of {reader.name} was rejected")
-            survey.require_usable(FEW)
-            survey.report(ended=True)
-            if model:
-                storage.save(last := self._last_snapshot(), model)
-                if self.learner:
-                    review.forgotten = len(self.learner.classes_met - last.origin.classes.keys())
 
-    def _last_snapshot(self) -> Snapshot:
-        if self.learner:
-            self.learner.refresh(retrain=True)
-        if snapshot := self.learner.snapshot if self.learner else self._filter.pinned:
-            return snapshot
-        raise TermsieveError(f"no model to save: {self.learner and self.learner.obstacle}")
-
-    def _emit(self, batch: Batch, out: Writer) -> None:
-        batch = batch.documents()
-        if not self.learner:
-            self._write(out, batch)
+    def _emit(self, batch: Batch) -> None:
+        if not self._learner:
+            assert self._filter.pinned
+            batch = batch.documents()
+            self._write(self._output, batch, self._filter.tokenize(batch), self._filter.pinned)
             return
-        for part in self.learner.steps(batch.texts, batch.labels, batch.times):
-            self._filter.use(self.learner.snapshot)
-            self.review.warming += 0 if self.learner.snapshot else part.stop - part.start
-            self._write(out, batch.take(part))
+        columns = batch.labels, batch.ids, batch.times
+        rows = Observations(self._filter.tokenize(batch), *columns, label_only=batch.label_only)
+        for step in self._learner.run(rows):
+            self._filter.use(self._learner.snapshot)
+            documents, tokens = batch.take(step.rows).documents(), step.tokens
+            if batch.label_only:
+                tokens = only(tokens, rows.kinds[step.rows] == DOCUMENT)
+            self._write(self._output, documents, tokens, step.snapshot)
+            self._review.warming += len(documents) * (step.snapshot.version == WARMING)
+            for snapshot, tokens, ids, labels in step.examples:
+                assert self._examples
+                self._write(self._examples, Batch.of_examples(ids, labels), tokens, snapshot)
 
-    def _write(self, out: Writer, batch: Batch) -> None:
-        results = self._filter.results(self._filter.tokenize(batch), self._filter.snapshot)
+    def _write(self, writer: Writer, batch: Batch, tokens: Tokens, snapshot: Snapshot) -> None:
+        if not batch:
+            return
+        results_of = self._filter.arrays if writer.columnar else self._filter.results
+        snapshot, counted = self._filter.applied(snapshot), writer is self._output
+        results = results_of(tokens, snapshot, counted)
         self._health.writing = True
-        metrics.BYTES_OUT.inc(out.write(batch, results))
-        out.flush()
+        metrics.BYTES_OUT.inc(writer.write(batch, results) * counted)
+        writer.flush()
         self._health.writing = False
+
+    def _require_documents(self, name: str) -> None:
+        survey = self._filter.survey
+        if survey.label_only and not survey.documents:
+            raise InputError(f"{name} has labels and no document; check fields.text")
+        if survey.rejected and not survey.documents and not self._paths.dead_letters:
+            raise InputError(f"every record of {name} was rejected")
+        survey.require_usable(FEW)
+
+    def _save_model(self, path: Path) -> None:
+        learner, survey = self._learner, self._filter.survey
+        if learner:
+            learner.refresh(retrain=True)
+        if not (last := learner.snapshot if learner else self._filter.pinned):
+            cause = survey.label_fault() or (learner and learner.obstacle)
+            raise TermsieveError(f"no model to save: {cause}")
+        storage.save(last, path)
+        if learner:
+            self._review.forgotten = len(learner.classes_met - last.origin.classes.keys())
+
+    def _conclude(self) -> None:
+        learner, survey, dead_letters = self._learner, self._filter.survey, self._paths.dead_letters
+        survey.report(ended=True)
+        if learner and not learner.snapshot:
+            learner.evidence()  # This finds the obstacle.
+        if learner and not survey.no_labels:
+            self._review.unmatched = learner.join.unmatched + learner.join.waiting_labels
+        obstacle = (
+            "there are no usable labels" if survey.no_labels else learner and learner.obstacle
+        )
+        for warning in self._review.warnings(survey.documents, obstacle):
+            log.warning("%s", warning)
+        if survey.rejected and not dead_letters:
+            raise InputError(f"records rejected: {survey.rejected}; --dead-letters would keep them")
+        if survey.rejected:
+            log.warning("records rejected: %d; they are in %s", survey.rejected, dead_letters)
 
 
 def _reject(letters: list[DeadLetter], file: BinaryIO | None) -> None:

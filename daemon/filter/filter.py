@@ -3,9 +3,10 @@
 import threading
 from collections import Counter
 from collections.abc import Collection, Sequence
+from typing import Any
 
 from termsieve.connectors.formats import json_values
-from termsieve.connectors.formats.batch import Batch, Id, Rendered
+from termsieve.connectors.formats.batch import Arrays, Batch, Rendered
 from termsieve.connectors.formats.codec import Codec, Documents
 from termsieve.connectors.formats.output import Encoder
 from termsieve.connectors.formats.records import Decoder
@@ -13,7 +14,9 @@ from termsieve.connectors.formats.rejection import Rejection
 from termsieve.daemon.config import Config
 from termsieve.daemon.filter.survey import Survey
 from termsieve.daemon.process import metrics
+from termsieve.models.jit import Array
 from termsieve.models.snapshot import kernel
+from termsieve.models.snapshot.lists import Lists
 from termsieve.models.snapshot.snapshot import WARMING, Snapshot
 from termsieve.models.text.tokenizer import Tokens, tokenize
 from termsieve.models.vectors import pooling
@@ -37,6 +40,7 @@ class Filter:
         self.rejected_in_a_row = 0
         self._warm = False
         self._encoder = Encoder(config.fields, config.emit)
+        self._form: kernel.Form = "features" if config.emit == "vector" else config.emit
         self._changing = threading.Lock()
         self.configure(config)
         self.use(pinned)
@@ -44,22 +48,22 @@ class Filter:
     @property
     def snapshot(self) -> Snapshot:
         """What the next batch is filtered with."""
-        return self.model if self._warm and self.model else self._warming
+        return self.model if self._warm and self.model else self.lists.apply(None)
 
     def configure(self, config: Config) -> None:
         """Take the lists of terms to keep and to stop, which hold whatever the model."""
         with self._changing:
             self._config = config
-            self._warming = self._overridden(Snapshot.warming(config.tokenizer))
+            self.lists = Lists(config.stoplist, config.tokenizer)
             if self.latest:
-                self.model = self._overridden(self.latest)
+                self.model = self.lists.apply(self.latest)
                 metrics.show_model(self.model)
 
     def use(self, snapshot: Snapshot | None, made: float | None = None) -> None:
         """Apply this snapshot, with its own tokenizer, from now on; None passes all terms."""
         if snapshot is not None and snapshot is not self.latest:
             with self._changing:
-                model = self._overridden(snapshot)
+                model = self.lists.apply(snapshot)
                 if self.model and self.model.version != model.version:
                     self.previous = self.model
                 self.latest, self.model = snapshot, model
@@ -68,6 +72,12 @@ class Filter:
                 if not self.pinned:  # A pinned model's figures are about another time.
                     metrics.show_accuracy(model)
         self._warm = snapshot is not None
+
+    def applied(self, snapshot: Snapshot) -> Snapshot:
+        """Any snapshot of a learner's, under the lists as they are now."""
+        if snapshot is self.latest and self.model:
+            return self.model
+        return self.lists.apply(None if snapshot.version == WARMING else snapshot)
 
     def tokenize(self, batch: Batch) -> Tokens:
         """A learner may share these if its tokenizer is that of `snapshot`."""
@@ -83,28 +93,25 @@ class Filter:
         return outputs
 
     def examples(
-        self, snapshot: Snapshot, tokens: Tokens, ids: Sequence[Id | None], labels: Sequence[object]
+        self, snapshot: Snapshot, tokens: Tokens, ids: Sequence[Any], labels: Sequence[object]
     ) -> list[bytes]:
         """Training examples as records. They count in none of the output's metrics."""
-        results = self.results(tokens, snapshot, counted=False)
+        results = self.results(tokens, self.applied(snapshot), counted=False)
         return self._encoder.encode(Batch.of_examples(ids, labels), results)
 
     def results(self, tokens: Tokens, snapshot: Snapshot, counted: bool = True) -> Rendered:
-        emit = self._config.emit
-        lines, counts, weighed = kernel.apply(
-            snapshot.table, tokens, "features" if emit == "vector" else emit
-        )
+        lines, counts, weighed = kernel.apply(snapshot.table, tokens, self._form)
         if counted:
-            metrics.TERMS_IN.inc(counts.terms)
-            metrics.TERMS_REMOVED.inc(counts.terms - counts.kept)
-            metrics.TERMS_UNKNOWN.inc(counts.unknown)
-            metrics.RECORDS_EMPTY.inc(counts.empty_documents)
-            metrics.RECORDS_WARMING.inc(len(lines) * (snapshot.version == WARMING))
-        if emit == "vector" and self.vectors:
-            return Rendered(
-                snapshot.version, lines, pooling.render(pooling.pool(self.vectors, weighed))
-            )
-        return Rendered(snapshot.version, lines)
+            _count(counts, len(lines), snapshot)
+        pooled = self._pooled(weighed)
+        return Rendered(snapshot.version, lines, None if pooled is None else pooling.render(pooled))
+
+    def arrays(self, tokens: Tokens, snapshot: Snapshot, counted: bool = True) -> Arrays:
+        """The same results, for a columnar format."""
+        arrays, counts, weighed = kernel.arrays(snapshot.table, tokens, self._form)
+        if counted:
+            _count(counts, len(tokens.offsets) - 1, snapshot)
+        return Arrays(snapshot.version, *arrays, self._pooled(weighed))
 
     def process(self, values: Sequence[bytes]) -> list[bytes | Rejection]:
         """For each JSON record, its output or why it has none."""
@@ -132,6 +139,14 @@ class Filter:
         self.survey.add(Batch([""] * accepted, [None] * accepted, others=[]), rejections, tuple)
         self.survey.require_usable()
 
-    def _overridden(self, snapshot: Snapshot) -> Snapshot:
-        stoplist = self._config.stoplist
-        return snapshot.overridden(stoplist.always_keep, stoplist.always_stop)
+    def _pooled(self, weighed: kernel.Weighed) -> Array | None:
+        wanted = self._config.emit == "vector"
+        return pooling.pool(self.vectors, weighed) if wanted and self.vectors else None
+
+
+def _count(counts: kernel.TermCounts, documents: int, snapshot: Snapshot) -> None:
+    metrics.TERMS_IN.inc(counts.terms)
+    metrics.TERMS_REMOVED.inc(counts.terms - counts.kept)
+    metrics.TERMS_UNKNOWN.inc(counts.unknown)
+    metrics.RECORDS_EMPTY.inc(counts.empty_documents)
+    metrics.RECORDS_WARMING.inc(documents * (snapshot.version == WARMING))

@@ -8,32 +8,33 @@ from termsieve.daemon.config import Config
 
 class Review:
     def __init__(self, config: Config) -> None:
-        self.emitted = self.rejected = self.warming = 0
+        self.warming = 0
+        self.unmatched = 0  # Labels that found no document.
         self.forgotten = 0  # Classes that a saved model lacks.
         self._config = config
         self._span: tuple[float, float] | None = None  # The first time met, and the last.
 
-    def add(self, accepted: Batch, rejected: int) -> None:
-        self.emitted += len(accepted.texts)
-        self.rejected += rejected
+    def add(self, accepted: Batch) -> None:
         if times := [time for time in accepted.times or () if time is not None]:
             self._span = (self._span or times)[0], times[-1]
 
-    def warnings(self, obstacle: str | None) -> Iterator[str]:
+    def warnings(self, emitted: int, obstacle: str | None) -> Iterator[str]:
         """`obstacle` is why the learner's last refresh gave no model."""
-        if self.warming == self.emitted > 0:
+        if self.warming == emitted > 0:
             yield f"every record passed unfiltered: {obstacle or 'too few to learn from'}"
-        elif self.warming > max(self.emitted // 4, 100):
+        elif self.warming > max(emitted // 4, 100):
             yield (
-                f"{self.warming:,} records passed unfiltered before two classes had come; if the "
-                "input is sorted by label, shuffle it"
+                f"{self.warming:,} records passed unfiltered before the labels of two classes had "
+                "come; if the input is sorted by label, shuffle it"
             )
+        if self.unmatched:
+            yield f"{self.unmatched:,} labels found no document; check fields.id and labels.wait"
         if self.forgotten:
             yield (
                 f"the saved model lacks {self.forgotten} of the classes that were read, as they "
                 "had left the window; shuffle the input, or widen the window"
             )
-        if self._config.fields.time and self.emitted:
+        if self._config.fields.time and emitted:
             yield from self._on_times()
 
     def _on_times(self) -> Iterator[str]:

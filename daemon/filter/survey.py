@@ -12,7 +12,7 @@ from termsieve.connectors.formats.rejection import Rejection
 from termsieve.daemon.config import Config
 from termsieve.errors import ConfigError
 from termsieve.models.text.cleaning import suggestions
-from termsieve.models.window.labels import class_of
+from termsieve.models.window.labels import classes_of_each
 from termsieve.paths import MISSING, find
 
 log = logging.getLogger(__name__)
@@ -33,7 +33,8 @@ class Survey:
         self.no_labels: str | None = None  # What `report` last found wrong with the labels.
         self._config = config
         self._labelled = 0  # Documents with a class of their own.
-        self._classes: set[object] = set()
+        self._classes: set[str] = set()
+        self._uses = 0  # Of those classes, by any record.
         self._texts: list[str] = []  # The first few, for `describe`.
         self._has_label_field = self._has_ids = False
         self._rejections = Counter[Rejection]()
@@ -49,7 +50,8 @@ class Survey:
     def add(self, batch: Batch, rejections: Collection[Rejection], findings: Findings) -> None:
         """The accepted records, why each other was rejected, and their decoder's `findings`."""
         with self._lock:
-            if self.size < SAMPLE or not self._labelled or len(self._classes) < 2:
+            settled = len(self._classes) > 1 and (self._labelled or self._has_ids)
+            if self.size < SAMPLE or not settled:
                 self._look_at(batch)
             if len(self._rejections) < SAMPLE:
                 self._rejections.update(rejections)
@@ -85,7 +87,7 @@ class Survey:
         )
         kafka = self._config.kafka
         elsewhere = kafka and kafka.learn_only and source in kafka.input and not self._classes
-        labels = None if elsewhere else self._label_fault(patient=False)
+        labels = None if elsewhere else self.label_fault()
         for warning in filter(None, [*rejected, *self._findings(), labels]):
             yield f"  warning: {warning}"
         yield from (f"  hint: {hint}" for hint in suggestions(self._texts, self._config.tokenizer))
@@ -96,7 +98,7 @@ class Survey:
         if (self.size == self.rejected and not waited) or not (waited or self.size >= ENOUGH):
             return
         with self._lock:
-            fault = None if self.matched is None else self._label_fault(patient=not waited)
+            fault = None if self.matched is None else self.label_fault(patient=not waited)
             if fault and not self.no_labels:
                 log.warning("no usable labels: %s", fault)
             elif self.no_labels and not fault and self.matched is not None:
@@ -107,23 +109,7 @@ class Survey:
                     self._said.add(finding)
                     log.warning("%s", finding)
 
-    def _look_at(self, batch: Batch) -> None:
-        self._texts += filter(None, batch.texts[: SAMPLE - len(self._texts)])
-        if not self._has_label_field:
-            path, records = self._config.fields.label, batch.take(slice(SAMPLE)).records()
-            found = (find(record, path, False, json_values.opened) for record in records)
-            self._has_label_field = any(value is not MISSING for value in found)
-        for row, label in enumerate(batch.labels):
-            if label is not None and (name := class_of(label)):
-                self._labelled += row not in batch.label_only
-                if len(self._classes) < SAMPLE:
-                    self._classes.add(name)
-        self._has_ids = self._has_ids or any(
-            id_ is not None and row not in batch.label_only
-            for row, id_ in enumerate(batch.ids or ())
-        )
-
-    def _label_fault(self, patient: bool) -> str | None:
+    def label_fault(self, patient: bool = False) -> str | None:
         """`patient` overlooks what a little more of a healthy stream may put right."""
         config, kafka = self._config, self._config.kafka
         if not config.needs_labels or not self.size:
@@ -146,11 +132,28 @@ class Survey:
                 return f"the documents have no id for their labels to find; check {id_setting}"
             if not patient or min(self.documents, self.label_only) >= ENOUGH // 2:
                 return f"no label has the id of any document; check {id_setting}"
-        if len(self._classes) == min(self._labelled, SAMPLE) >= ENOUGH // 5:
+        if len(self._classes) == self._uses >= ENOUGH // 5:
             return f"no two have the same label; {check}"
         if len(self._classes) == 1 and not patient and self.size >= ENOUGH // 5:
             return f"all have the same label; {check}"
         return None
+
+    def _look_at(self, batch: Batch) -> None:
+        self._texts += filter(None, batch.texts[: SAMPLE - len(self._texts)])
+        if not self._has_label_field:
+            path, records = self._config.fields.label, batch.take(slice(SAMPLE)).records()
+            found = (find(record, path, False, json_values.opened) for record in records)
+            self._has_label_field = any(value is not MISSING for value in found)
+        for row, classes in enumerate(classes_of_each(batch.labels)):
+            self._labelled += bool(classes) and row not in batch.label_only
+            self._uses += len(classes)
+            self._classes.update(classes)
+            if self._uses > 10 * SAMPLE and len(self._classes) > 1:
+                break
+        self._has_ids = self._has_ids or any(
+            id_ is not None and row not in batch.label_only
+            for row, id_ in enumerate(batch.ids or ())
+        )
 
 
 def counted(number: int, noun: str, plural: str = "s") -> str:

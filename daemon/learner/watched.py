@@ -2,29 +2,41 @@
 
 import logging
 import time
-from collections.abc import Sequence
 
-import numpy as np
 from msgspec.structs import replace
+from prometheus_client import Counter
 
 from termsieve.daemon.config import Config, CurrentConfig
+from termsieve.daemon.filter.survey import Survey
 from termsieve.daemon.process import metrics
 from termsieve.daemon.process.health import Health
-from termsieve.models.learner import REASONS, Learner, Times
+from termsieve.models.learner import REASONS, Learner
 from termsieve.models.snapshot.snapshot import Snapshot
+from termsieve.models.vectors.embeddings import Embeddings
 from termsieve.models.window.evidence import MAX_CLASSES
-from termsieve.models.window.retention import UNLABELLED
-from termsieve.models.window.window import Positions
+from termsieve.models.window.observations import Examples, Observations
+from termsieve.word_vectors import vectors_for
 
 log = logging.getLogger(__name__)
 
 
 class WatchedLearner(Learner):
-    def __init__(self, current: CurrentConfig, health: Health | None = None) -> None:
+    def __init__(
+        self,
+        current: CurrentConfig,
+        health: Health | None = None,
+        snapshot: Snapshot | None = None,
+        examples: bool = False,
+        survey: Survey | None = None,
+    ) -> None:
         if health is None:
             current, health = current.current, current
         self._current, self._health, self._config = current, health, current()
-        super().__init__(_for_learning(self._config))
+        embeddings = Embeddings(vectors_for(self._config), background=bool(self._config.kafka))
+        super().__init__(_for_learning(self._config), embeddings, snapshot, examples)
+        self._survey = survey or Survey(self._config)
+        self._counted: dict[Counter, int] = {}  # How much of each running total is in its metric.
+        self._show_totals()
         self.classes_met: set[str] = set()  # On files, those that any model has had.
         # A run on files refreshes many times a second, and reports its outcome at the end.
         self._level = logging.INFO if self._config.kafka else logging.DEBUG
@@ -42,26 +54,10 @@ class WatchedLearner(Learner):
     def due(self) -> bool:
         return super().due or self.reconfigured
 
-    def learn(
-        self,
-        texts: Sequence[str],
-        labels: Sequence[object],
-        times: Times = None,
-        positions: Positions | None = None,
-    ) -> None:
-        alarms, untimely = self.drift.alarms, self.window.untimely
-        super().learn(texts, labels, times, positions)
-        self._show_fill()
-        metrics.RECORDS_UNTIMELY.inc(self.window.untimely - untimely)
-        metrics.DRIFT_READING.set(self.drift.reading)
-        if self.drift.alarms > alarms:
-            metrics.DRIFT_ALARMS.inc(self.drift.alarms - alarms)
-            log.log(self._level, "the vocabulary has drifted; refreshing early")
-
     def slide(self) -> None:
         self._follow_reload()
         super().slide()
-        self._show_fill()
+        self._show_totals()
 
     def refresh(self, retrain: bool = False) -> Snapshot | None:
         earlier, began = self.snapshot, time.monotonic()
@@ -86,26 +82,48 @@ class WatchedLearner(Learner):
 
     def close(self) -> None:
         """A replica that has stopped learning has nothing to say about the window."""
+        self._survey.matched = None
+        metrics.JOIN_WAITING.clear()
         metrics.show_classes({})
         metrics.REFRESH_BLOCKED.clear()
         for gauge in (metrics.WINDOW_DOCUMENTS, metrics.WINDOW_FILL, metrics.DRIFT_READING):
             gauge.set(0)
 
+    def _learn(self, part: Observations) -> list[Examples]:
+        alarms, examples = self.drift.alarms, super()._learn(part)
+        self._show_totals()
+        if self.drift.alarms > alarms:
+            log.log(self._level, "the vocabulary has drifted; refreshing early")
+        return examples
+
     def _follow_reload(self) -> None:
         if (config := self._current()) is not self._config:
             self._config, self.settings = config, _for_learning(config)
 
-    def _show_fill(self) -> None:
+    def _show_totals(self) -> None:
+        join = self.join
+        self._survey.matched = join.matched
+        for counter, total in (
+            (metrics.JOINS.labels("matched"), join.matched),
+            (metrics.JOINS.labels("unmatched"), join.unmatched),
+            (metrics.JOINS.labels("expired"), join.expired),
+            (metrics.ERASED, join.erased),
+            (metrics.RECORDS_UNTIMELY, self.clock.untimely),
+            (metrics.DRIFT_ALARMS, self.drift.alarms),
+        ):
+            if (more := total - self._counted.get(counter, 0)) > 0:
+                counter.inc(more)
+                self._counted[counter] = total
+        metrics.JOIN_WAITING.labels("documents").set(join.waiting_documents)
+        metrics.JOIN_WAITING.labels("labels").set(join.waiting_labels)
+        metrics.DRIFT_READING.set(self.drift.reading)
         # The window overshoots between two slides, but no model sees the excess.
         capacity = self.settings.window.documents
         metrics.WINDOW_DOCUMENTS.set(documents := min(len(self.window), capacity))
         metrics.WINDOW_FILL.set(documents / capacity)
 
     def _show_window(self) -> None:
-        labels, names = self.window.documents["label"], self.window.classes
-        sizes = np.bincount(labels[labels != UNLABELLED], minlength=len(names)).tolist()
-        classes = dict(zip(names, sizes, strict=True))
-        metrics.show_classes(classes)
+        metrics.show_classes(self.window.class_sizes())
         for reason in REASONS:
             metrics.REFRESH_BLOCKED.labels(reason).set(reason == self.reason)
 

@@ -5,6 +5,7 @@ from termsieve.daemon.config import load_config
 from termsieve.daemon.learner.watched import WatchedLearner
 from termsieve.daemon.process import metrics
 from termsieve.daemon.process.health import Health
+from termsieve.models.window.observations import Observations
 from tests.support.tools import TOP
 from tools.metrics_page import page
 
@@ -27,8 +28,7 @@ def test_any_labels_give_few_series_that_add_up_and_scrape():
     awkward = ['a"} 1\nfake_metric{b="\\', "\ud800", "x" * 500 + "1", "x" * 500 + "2", "OTHER"]
     labels = [*awkward * 3, *(f"class {number}" for number in range(5000))]
     learner = WatchedLearner(load_config, Health())
-    learner.learn(["some words"] * len(labels), labels)
-    learner.refresh()
+    learner.fit([f"words {n}" for n in range(len(labels))], labels)
 
     sizes = {each.labels["class"]: each.value for each in scraped("termsieve_class_documents")}
     assert len(sizes) <= metrics.MAX_CLASSES + 1 and sum(sizes.values()) == len(labels)
@@ -47,6 +47,5 @@ def test_a_change_of_vocabulary_is_counted_as_drift():
     before, learner = alarms(), WatchedLearner(load_config, Health())
     texts = [f"old{n % 50} old{n % 7}" for n in range(20_000)]
     texts += [f"new{n} newer{n}" for n in range(3000)]
-    for _ in learner.steps(texts, ["a", "b"] * (len(texts) // 2)):
-        pass
+    list(learner.run(Observations.of(texts, ["a", "b"] * 11_500, learner.settings.tokenizer)))
     assert alarms() - before == learner.drift.alarms > 0
