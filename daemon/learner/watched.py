@@ -48,7 +48,8 @@ class WatchedLearner(Learner):
     def reconfigured(self) -> bool:
         """Whether a reload has changed what a refresh would give."""
         new, old = self._current(), self._config
-        return (new.stoplist, new.weights) != (old.stoplist, old.weights) and len(self.window) > 0
+        changed = (new.stoplist, new.weights, new.tuning) != (old.stoplist, old.weights, old.tuning)
+        return changed and len(self.window) > 0
 
     @property
     def due(self) -> bool:

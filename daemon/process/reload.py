@@ -14,7 +14,7 @@ from termsieve.schema import keys
 log = logging.getLogger(__name__)
 
 # The rest shape the window, the records or a connection.
-LIVE = ("stoplist", "weights", "refresh", "skipgram", "log")
+LIVE = ("stoplist", "weights", "tuning", "refresh", "skipgram", "log")
 
 
 class Reloadable:
