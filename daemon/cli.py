@@ -1,6 +1,7 @@
 """The `termsieve` command. Each subcommand imports what it needs, so that `--help` is quick."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -184,6 +185,8 @@ def main() -> None:
     gc.set_threshold(50_000)
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _interrupted)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A term may be outside the locale's encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     status = _status()
     if threading.active_count() > 1:
         # A thread left in native code, as in an abandoned refresh, would crash an orderly exit.

@@ -87,7 +87,8 @@ def _parse(text: str, name: str) -> yaml.Node | None:
         node: yaml.Node | None = yaml.compose(text, yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise ConfigError(f"{name}{line}: not valid YAML: {error.problem}") from None
+        hint = "; replace its no-break spaces with plain ones" * ("\xa0" in text)
+        raise ConfigError(f"{name}{line}: not valid YAML: {error.problem}{hint}") from None
     except (yaml.YAMLError, RecursionError):
         raise ConfigError(f"{name}: not valid YAML in UTF-8") from None
     return node

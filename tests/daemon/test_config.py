@@ -107,3 +107,9 @@ def test_the_papers_example_is_the_papers_pipeline():
     config = load_config(Path(__file__).parents[2] / "examples/papers.yaml")
     chosen = config.stoplist.method, config.stoplist.fraction, config.weights.method
     assert chosen == ("hyperplane", 0.9, "surface")
+
+
+def test_a_no_break_space_is_named(tmp_path):
+    (path := tmp_path / "pasted.yaml").write_text("window:\n  age:\xa07d\n  documents: 9", "utf-8")
+    with pytest.raises(ConfigError, match="no-break spaces"):
+        load_config(path)

@@ -1,5 +1,6 @@
 """`check` and `inspect` on files."""
 
+import os
 import re
 
 import pytest
@@ -12,6 +13,7 @@ from termsieve.daemon.process import logs
 from termsieve.errors import ConfigError, SnapshotError
 from termsieve.models.settings import StoplistSettings
 from termsieve.models.snapshot import kernel
+from tests.support.command import termsieve
 from tests.support.reviews import documents, learnt
 from tests.support.topical import saved
 
@@ -117,3 +119,10 @@ def test_check_tries_the_fields_on_a_file(tmp_path):
         assert warning in said("check", "--input", source, f"--set=fields.label={label}")
     with pytest.raises(ConfigError, match=r"check fields\.text"):
         said("check", "--input", source, "--set=fields.text=words")
+
+
+def test_terms_are_printed_in_any_locale(model):
+    done = termsieve(
+        "inspect", model, "--explain", "café", env=os.environ | {"PYTHONIOENCODING": "ascii"}
+    )
+    assert done.returncode == 0 and b"caf\\xe9" in done.stdout
