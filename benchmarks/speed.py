@@ -1,8 +1,9 @@
 """termsieve beside each peer, on the same input in one run.
 
-    python -m benchmarks.speed imdb.jsonl [--peers-python peers/bin/python] [--chart speed.png]
+    python -m benchmarks.speed imdb.jsonl [--rows learning river] [--vectors imdb.bin]
 
-With an interpreter that has quixstreams and river, the Kafka paths are measured too:
+Tables are printed in Markdown. Given an interpreter with quixstreams and river, the Kafka paths
+are measured too:
 
     python -m venv peers && peers/bin/pip install quixstreams river
 """
@@ -10,16 +11,27 @@ With an interpreter that has quixstreams and river, the Kafka paths are measured
 import argparse
 import sys
 import tempfile
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-import msgspec
 import polars as pl
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from benchmarks import kafka_speed
 from benchmarks.charts import bars
-from benchmarks.file_runs import count_lines, median, repeated, rows_of, run, write
+from benchmarks.file_options import print_costs
+from benchmarks.file_papers import PRETRAINED, SKIPGRAM, papers
+from benchmarks.file_runs import (
+    check_features,
+    checked,
+    count_lines,
+    median,
+    repeated,
+    rows_of,
+    run,
+    write,
+)
 from benchmarks.measure import Measurement, measure, table
 
 PEERS = [sys.executable, str(Path(__file__).with_name("file_peers.py"))]
@@ -28,21 +40,8 @@ LEARNING, FROZEN = "termsieve on files, learning", "termsieve on files, --model"
 RIVER, POLARS = "river TFIDF", "polars, splitting at spaces"
 SPLITTINGS = {"spaces": POLARS, "words": "polars, splitting at punctuation too"}
 TEN_LINES, IMPORTS = "termsieve on ten lines", "import gensim, river"
-RIVALS = {LEARNING: RIVER, FROZEN: POLARS} | kafka_speed.RIVALS
-
-
-def check_features(name: str, source: Path, output: Path) -> None:
-    """Every record is there, in order, and nearly all have features from a learnt model."""
-    good = total = 0
-    with source.open("rb") as before, output.open("rb") as after:
-        for pair in zip(before, after, strict=True):
-            given, made = map(msgspec.json.decode, pair)
-            if given["label"] != made["label"] or given.get("id") != made.get("id"):
-                raise RuntimeError(f"{name} changed or reordered a record")
-            good += bool(made["features"]) and made.get("termsieve_model") != "warming"
-            total += 1
-    if good < 0.95 * total:
-        raise RuntimeError(f"{name} gave features for only {good} of {total} records")
+ROWS = "learning", "papers", "river", "frozen", "start", "options", "kafka", "latency"
+RIVALS = {LEARNING: RIVER, SKIPGRAM: RIVER, PRETRAINED: RIVER, FROZEN: POLARS} | kafka_speed.RIVALS
 
 
 def polars(source: Path, output: Path) -> list[Measurement]:
@@ -63,47 +62,63 @@ def polars(source: Path, output: Path) -> list[Measurement]:
     return [median(REPEATS, partial(once, splitting)) for splitting in SPLITTINGS]
 
 
-def on_files(corpus: Path, documents: int, folder: Path) -> list[Measurement]:
-    rows, output, model = rows_of(corpus), folder / "out", folder / "model"
-    source = write(folder / "in.jsonl", repeated(rows, documents))
-    run("compiling", write(folder / "once.jsonl", rows), "--save-model", model)
-
-    measured = []
-    for name, arguments in (LEARNING, ()), (FROZEN, ("--model", model)):
-        measured.append(median(REPEATS, partial(run, name, source, *arguments, output=output)))
-        check_features(name, source, output)
-    measured += polars(source, output)
-    measured.insert(1, measure(RIVER, documents, [*PEERS, "river", source, output]))
+def river(source: Path, output: Path) -> Measurement:
+    measured = measure(RIVER, count_lines(source), [*PEERS, "river", source, output])
     check_features(RIVER, source, output)
+    return measured
 
-    ten, imports = write(folder / "ten.jsonl", rows[:10]), [sys.executable, "-c", IMPORTS]
+
+def start_up(ten: Path) -> list[Measurement]:
+    imports = [sys.executable, "-c", IMPORTS]
     starts = partial(run, TEN_LINES, ten), partial(measure, IMPORTS, 0, imports)
     # In turns, since the machine's speed changes by more than these two differ.
     turns = zip(*([start() for start in starts] for _ in range(STARTS)), strict=True)
-    return measured + [median(STARTS, iter(runs).__next__) for runs in turns]
+    return [median(STARTS, iter(runs).__next__) for runs in turns]
+
+
+def on_files(arguments: argparse.Namespace, folder: Path) -> Iterator[Measurement]:
+    rows, documents, chosen = rows_of(arguments.corpus), arguments.documents, arguments.rows
+    source, model = write(folder / "in.jsonl", repeated(rows, documents)), folder / "model"
+    if "learning" in chosen or "frozen" in chosen:
+        run("compiling", write(folder / "once.jsonl", rows), "--save-model", model)
+    if "learning" in chosen:
+        yield median(REPEATS, partial(checked, LEARNING, source))
+    if "papers" in chosen:
+        yield from papers(rows, documents, arguments.vectors, folder)
+    if "river" in chosen:
+        yield river(source, folder / "out")
+    if "frozen" in chosen:
+        yield median(REPEATS, partial(checked, FROZEN, source, "--model", model))
+        yield from polars(source, folder / "out")
+    if "start" in chosen:
+        yield from start_up(write(folder / "ten.jsonl", rows[:10]))
+    if "options" in chosen:
+        print_costs(rows, documents, folder)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="JSON Lines with id, label and text")
     parser.add_argument("--documents", type=int, default=300_000)
+    parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS, help="what to measure")
+    parser.add_argument("--vectors", type=Path, help="word vectors, for a second run of the papers")
     parser.add_argument("--peers-python", help="has quixstreams and river")
     parser.add_argument("--chart", type=Path, help="where to draw the result")
     arguments = parser.parse_args()
     corpus, documents = arguments.corpus, arguments.documents
 
     with tempfile.TemporaryDirectory() as folder:
-        measured = on_files(corpus, documents, Path(folder))
-    if arguments.peers_python:
+        measured = list(on_files(arguments, Path(folder)))
+    if arguments.peers_python and "kafka" in arguments.rows:
         measured += kafka_speed.throughput(corpus, documents, arguments.peers_python)
     print(table(measured), end="\n\n")
     speed = {each.name: each.per_cpu_second for each in measured}
-    pairs = [(ours, rival) for ours, rival in RIVALS.items() if ours in speed]
+    pairs = [(ours, rival) for ours, rival in RIVALS.items() if {ours, rival} <= speed.keys()]
     for ours, rival in pairs:
         print(f"- {ours}: {speed[ours] / speed[rival]:.1f}x {rival}", flush=True)
     if arguments.chart:
         bars([{name: speed[name] for name in pair} for pair in pairs], arguments.chart)
-    if arguments.peers_python:
+    if arguments.peers_python and "latency" in arguments.rows:
         kafka_speed.print_latency(corpus)
 
 
