@@ -5,7 +5,9 @@ import os
 import re
 from contextlib import suppress
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
@@ -17,7 +19,7 @@ from termsieve.storage import replacing
 
 MAX_DIMENSIONS = 4096
 _HEADER = re.compile(rb"(\d+) (\d+)\s*")
-_TEXT_ROW = re.compile(rb"[^ ]*(?: [-+.\w]+)+\s*")
+_TEXT_ROW = re.compile(rb"[^ ]*(?: [-+.\w]+){2,}\s*")
 
 
 def vectors_for(settings: ModelSettings) -> WordVectors | None:
@@ -68,23 +70,37 @@ def _parse(path: Path) -> tuple[list[str], Array]:
 
     try:
         with utils.open(path, "rb") as file:
-            first, second = file.readline(2**20), file.readline(2**20)
-        header = _HEADER.fullmatch(first)
-        width = int(header[2]) if header else first.rstrip().count(b" ")
-        if not (header or _TEXT_ROW.fullmatch(first)):
-            raise ValueError("the first line is neither `COUNT DIMENSIONS` nor a word's numbers")
-        if not 2 <= width <= MAX_DIMENSIONS:
-            raise ValueError(f"vectors have 2 to {MAX_DIMENSIONS} dimensions, not {width}")
-        binary = bool(header) and not _TEXT_ROW.fullmatch(second)
+            layout = _layout(file)
         with np.errstate(over="ignore"):
-            loaded = KeyedVectors.load_word2vec_format(
-                path, binary=binary, no_header=not header, unicode_errors="replace"
-            )
+            loaded = KeyedVectors.load_word2vec_format(path, unicode_errors="replace", **layout)
         values = loaded.vectors[: loaded.next_index]  # A repeated word leaves an empty row.
         if not len(values) or not np.isfinite([values.min(), values.max()]).all():
             raise ValueError("there are none, or a number is not finite")
-    except (OSError, ValueError, EOFError, MemoryError) as error:
+    except MemoryError:
+        raise ConfigError(f"vectors.file: {path} has more words than memory can hold") from None
+    except Exception as error:  # Each decompressor has errors of its own.
         raise ConfigError(
             f"vectors.file: {path} does not hold word2vec, GloVe or fastText .vec vectors: {error}"
         ) from None
     return [word.replace("\n", " ") for word in loaded.index_to_key[: len(values)]], values
+
+
+def _layout(file: BinaryIO) -> dict[str, int]:
+    """What gensim must be told. It checks no line's length, so that is done here."""
+    first, second = file.readline(2**20), file.readline(2**20)
+    header = _HEADER.fullmatch(first)
+    if not (header or _TEXT_ROW.fullmatch(first)):
+        raise ValueError("the first line is neither `COUNT DIMENSIONS` nor a word's numbers")
+    width = int(header[2]) if header else first.rstrip().count(b" ")
+    if not 2 <= width <= MAX_DIMENSIONS:
+        raise ValueError(f"vectors have 2 to {MAX_DIMENSIONS} dimensions, not {width}")
+    if header and not _TEXT_ROW.fullmatch(second):
+        return {"binary": True}
+    count = 0 if header else 1
+    for number, line in enumerate(map(bytes.rstrip, chain([second], file)), 2):
+        if line and line.count(b" ") != width:
+            raise ValueError(f"line {number} is not a word and {width} numbers")
+        count += bool(line)
+    if header and count != int(header[1]):
+        raise ValueError(f"the first line promises {int(header[1]):,} words, and {count:,} follow")
+    return {"no_header": not header, "limit": count}

@@ -1,7 +1,7 @@
 """A sentence encoder in ONNX format, from a folder or from the Hugging Face hub."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -28,27 +28,28 @@ class SentenceEncoder:
 
     def __init__(self, name: str, threads: int = 0) -> None:
         self._name = name
-        tokenizer, model = _files(name)
+        tokenizer, model = files_of(name)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = threads, 4
         with self._explained():
             self._tokenizer = Tokenizer.from_file(str(tokenizer)).compile()
             self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
-    def batches(self, texts: Sequence[str]) -> Iterator[tuple[list[int], NDArray[np.float32]]]:
-        """The places of some of the texts, and their vectors, until all have come."""
+    def encode(
+        self, texts: Sequence[str], advance: Callable[[int], None] = lambda _: None
+    ) -> NDArray[np.float32]:
+        """Texts by dimensions. `advance` is told how many are done."""
         with self._explained():
             encodings = self._tokenizer.encode_batch(list(texts), padding=None)
-            lengths = np.array([len(encoding) for encoding in encodings])
             names = [each.name for each in self._session.get_inputs() if each.name in _INPUTS]
-            # Texts of one length need no padding, which would cost as much as text.
-            for length in np.unique(lengths):
-                alike, size = np.flatnonzero(lengths == length), max(1, _BATCH_TOKENS // length)
-                for start in range(0, len(alike), size):
-                    rows = alike[start : start + size].tolist()
-                    inputs = {n: [getattr(encodings[r], _INPUTS[n]) for r in rows] for n in names}
-                    states = self._session.run(None, inputs)[0]
-                    yield rows, states.reshape(len(rows), -1, states.shape[-1]).mean(axis=1)
+            order, parts = list[int](), []
+            for rows in _batches(np.array([len(encoding) for encoding in encodings])):
+                inputs = {n: [getattr(encodings[row], _INPUTS[n]) for row in rows] for n in names}
+                states = self._session.run(None, inputs)[0]
+                parts.append(states.reshape(len(rows), -1, states.shape[-1]).mean(axis=1))
+                order += rows
+                advance(len(order))
+        return np.concatenate(parts, dtype=np.float32)[np.argsort(order)]
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -58,7 +59,16 @@ class SentenceEncoder:
             raise ConfigError(f"--encoder: {self._name} is not usable: {error}") from None
 
 
-def _files(name: str) -> tuple[Path, Path]:
+def _batches(lengths: NDArray[np.int64]) -> Iterator[list[int]]:
+    """Texts of one length together, since padding would cost as much as text."""
+    for length in np.unique(lengths):
+        alike, size = np.flatnonzero(lengths == length), max(1, _BATCH_TOKENS // length)
+        for start in range(0, len(alike), size):
+            yield alike[start : start + size].tolist()
+
+
+def files_of(name: str) -> tuple[Path, Path]:
+    """The tokenizer and the model, which are downloaded unless `name` is a folder."""
     wanted = "tokenizer.json", "onnx/model.onnx"
     if (folder := Path(name)).is_dir():
         tokenizer, model = (folder / file for file in wanted)

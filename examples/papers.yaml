@@ -17,6 +17,5 @@ stoplist:
 weights:
   method: surface
 
-# Train on the whole window, as the paper trains on its whole corpus. This takes minutes.
-skipgram:
-  tokens: 32000000
+# Skip-gram trains on a sample of a long stream. For five passes over every word, as in the paper,
+# add --set skipgram.share=5, which takes about fifty times as long.

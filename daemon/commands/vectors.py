@@ -16,6 +16,7 @@ from termsieve.errors import InputError
 from termsieve.models.jit import Array
 from termsieve.models.learner import Learner
 from termsieve.models.settings import ModelSettings, StoplistSettings, WeightSettings
+from termsieve.models.window.observations import Observations
 from termsieve.models.window.settings import WindowSettings
 
 DOCUMENTS = 1_000_000  # The words are those of so many of the corpus's last documents.
@@ -24,8 +25,8 @@ DOCUMENTS = 1_000_000  # The words are those of so many of the corpus's last doc
 def make_vectors(corpus: Path, name: str, output: Path, config: Config, most: int) -> None:
     refuse_overlap([corpus], [output])
     with writing(output) as out:  # First, so that a bad path is not found after the work.
-        encoder, words = SentenceEncoder(name), _words(corpus, config)[:most]
-        values = _encoded(encoder, words)
+        words = _words(corpus, config)[:most]
+        values = _encoded(SentenceEncoder(name), words)
         _write(out, words, values, binary=".bin" in output.suffixes)
     print(f"Wrote {len(words):,} words of {values.shape[1]} dimensions", file=sys.stderr)
 
@@ -46,7 +47,7 @@ def _words(corpus: Path, config: Config) -> list[str]:
     ):
         for batch, dead_letters in reader.batches():
             texts = batch.documents().texts
-            learner.learn(texts, [None] * len(texts))
+            learner.add(Observations.of(texts, [None] * len(texts), settings.tokenizer))
             rejected, first = (
                 rejected + len(dead_letters),
                 first or "".join(map(str, dead_letters[:1])),
@@ -66,13 +67,8 @@ def _words(corpus: Path, config: Config) -> list[str]:
 
 def _encoded(encoder: SentenceEncoder, words: list[str]) -> Array:
     """Each word alone. What all words share says nothing, so their mean is taken away."""
-    rows, parts = [], []
     with progress("Encoding words", len(words)) as advance:
-        for places, part in encoder.batches(words):
-            rows += places
-            parts.append(part)
-            advance(len(rows))
-    values: Array = np.concatenate(parts)[np.argsort(rows)]
+        values = encoder.encode(words, advance)
     values -= values.mean(axis=0)
     values /= np.maximum(np.linalg.norm(values, axis=1, keepdims=True), 1e-12)
     return values

@@ -42,7 +42,7 @@ def planes(evidence: Evidence, vectors: Vectors) -> Planes:
 
 
 def ranking(evidence: Evidence) -> Ranking:
-    """Each term's largest distance. A phrase takes that of its farther word."""
+    """Each term's largest distance. A stem or a phrase takes that of its farthest word."""
     vectors = evidence.embeddings.skipgram(evidence)
     fitted = planes(evidence, vectors)
     distances = np.zeros(len(evidence.terms.keys))
@@ -51,9 +51,14 @@ def ranking(evidence: Evidence) -> Ranking:
         part = slice(start, start + block)
         distances[vectors.terms[part]] = abs(fitted.sides(vectors.values[part])).max(axis=1)
 
-    # The tokenizer puts each phrase between its two words.
-    tokens = evidence.tokens
-    places = np.flatnonzero(evidence.phrases[tokens[1:-1]]) + 1
-    farther = np.maximum(distances[tokens[places - 1]], distances[tokens[places + 1]])
-    distances[tokens[places]] = farther
+    # The tokenizer puts each stem after its word, and each phrase between its two words.
+    tokens, of_words = evidence.tokens, distances.copy()
+    if evidence.settings.tokenizer.stems:
+        places = np.flatnonzero(evidence.stems)
+        np.maximum.at(distances, tokens[places], of_words[tokens[places - 1]])
+        tokens = tokens[~evidence.stems]
+    if evidence.settings.tokenizer.phrases:
+        places = np.flatnonzero(evidence.phrases[tokens[1:-1]]) + 1
+        farther = np.maximum(of_words[tokens[places - 1]], of_words[tokens[places + 1]])
+        distances[tokens[places]] = farther
     return Ranking(distances)

@@ -20,9 +20,16 @@ class Embeddings:
         return self.pretrained.checksum if self.pretrained else None
 
     @property
-    def improved(self) -> bool:
-        """Whether training in the background has come so far as to deserve a refresh."""
-        return self._skipgram.improved
+    def improved(self) -> bool:  # SHIM
+        return self.awaits_refresh(-1)
+
+    def awaits_refresh(self, arrived: int) -> bool:
+        """Whether training in the background has news that no other refresh would soon bring."""
+        return self._skipgram.awaits_refresh(arrived)
+
+    def collect(self) -> None:
+        """Call at each refresh, since one that asks for no vectors would stay due."""
+        self._skipgram.collect()
 
     def forget(self) -> None:
         """Have LSA start again. Skip-gram needs no telling, since it follows the new text."""

@@ -16,6 +16,8 @@ from termsieve.models.text.index import rows_of
 from termsieve.models.vectors.table import Vectors, WindowText, WordVectors
 
 HEAD_START = 500_000  # A stream of n words trains each new one HEAD_START / n times, at least.
+RATE = 0.025  # gensim's learning rate, for `skipgram.epochs` passes.
+MOST_HASTE = 3  # Fewer passes take longer steps, up to so many times as long.
 _LONGEST_SENTENCE = 10_000  # gensim ignores the rest of a longer one.
 
 
@@ -25,6 +27,7 @@ class Lesson(NamedTuple):
     keys: Array  # Of all the window's terms.
     documents: list[Array]  # Their words, as places in `keys`.
     epochs: int
+    rate: float
     dimensions: int
 
 
@@ -36,15 +39,22 @@ class SkipGram:
         self._training: Future[WordVectors] | None = None
         self._arrived = self._seen = 0  # The documents, and their words, up to the last training.
         self._credit = 0.0  # Words that may still be trained.
-        self._done = self._used = 0  # Words trained: in all, and in the vectors last given.
+        self._done = self._collected = 0  # Words trained: in all, and in `_trained`.
 
-    @property
-    def improved(self) -> bool:
-        return bool(self._training and self._training.done() and self._done >= 2 * self._used)
+    def awaits_refresh(self, arrived: int) -> bool:
+        """Whether a training has ended that doubles all before it, or that no document follows."""
+        ended = self._training is not None and self._training.done()
+        return ended and (self._done >= 2 * self._collected or arrived == self._arrived)
+
+    def collect(self) -> None:
+        """Take the result of a training that has ended, or raise its error."""
+        if (training := self._training) and training.done():
+            self._training, self._collected = None, self._done
+            self._trained = training.result()
 
     def of(self, window: WindowText) -> Vectors | None:
         """The vectors so far, after training on what is new or starting to."""
-        self._collect()
+        self.collect()
         if not self._training and (lesson := self._lesson(window)):
             self._done += lesson.epochs * sum(map(len, lesson.documents))
             self._training = Future()
@@ -54,16 +64,11 @@ class SkipGram:
                 threading.Thread(target=work, name="skipgram", daemon=True).start()
             else:
                 work()
-                self._collect()
+                self.collect()
         if not self._trained:
             return None
         terms, values = self._trained.of(window.terms.keys)
         return Vectors(terms, values[:, 0])
-
-    def _collect(self) -> None:
-        if (training := self._training) and training.done():
-            self._training, self._used = None, self._done
-            self._trained = training.result()
 
     def _lesson(self, window: WindowText) -> Lesson | None:
         settings = window.settings.skipgram
@@ -71,7 +76,7 @@ class SkipGram:
             self._trained = None
         first = max(0, window.size - (window.arrived - self._arrived)) if self._trained else 0
         tokens = window.tokens[window.offsets[first] :]
-        is_word = ~window.phrases[tokens]
+        is_word = ~(window.phrases[tokens] | window.stems[window.offsets[first] :])
         ends = np.r_[0, np.cumsum(is_word)][window.offsets[first:] - window.offsets[first]]
         words, new = tokens[is_word], int(ends[-1])
         self._arrived, self._seen = window.arrived, self._seen + new
@@ -93,7 +98,8 @@ class SkipGram:
             epochs, chosen = settings.epochs, np.arange(oldest, len(ends) - 1)
         documents = [words[ends[d] : ends[d + 1]] for d in chosen if ends[d] < ends[d + 1]]
         keys = window.terms.keys.copy()
-        return Lesson(keys, documents, epochs, settings.dimensions) if documents else None
+        rate = RATE * min(MOST_HASTE, settings.epochs / epochs)
+        return Lesson(keys, documents, epochs, rate, settings.dimensions) if documents else None
 
 
 def train(lesson: Lesson, earlier: WordVectors | None) -> WordVectors:
@@ -104,7 +110,13 @@ def train(lesson: Lesson, earlier: WordVectors | None) -> WordVectors:
     # One worker and a seed make the vectors reproducible.
     seed = 1 + (len(earlier.keys) if earlier else 0)
     model = Word2Vec(
-        vector_size=lesson.dimensions, sg=1, negative=5, min_count=1, workers=1, seed=seed
+        vector_size=lesson.dimensions,
+        alpha=lesson.rate,
+        sg=1,
+        negative=5,
+        min_count=1,
+        workers=1,
+        seed=seed,
     )
     names = np.arange(len(lesson.keys)).astype(str).astype(object)
     sentences = [

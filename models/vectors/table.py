@@ -24,7 +24,12 @@ class WindowText(Protocol):
     arrived: int
 
     @property
-    def phrases(self) -> Array: ...
+    def phrases(self) -> Array:
+        """A mask of `terms`."""
+
+    @property
+    def stems(self) -> Array:
+        """A mask of `tokens`."""
 
 
 class Vectors(NamedTuple):
