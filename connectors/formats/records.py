@@ -42,16 +42,8 @@ class Decoder:
             if self._any_read and (setting, path) != ("label", Fields().label):
                 yield f"no record has `{path}`; check fields.{setting}"
 
-    def decode(
-        self,
-        records: Sequence[Record | Rejection],
-        ids: list[Any] | None = None,
-        labels: list[Any] | None = None,
-    ) -> Batch:
-        """The records become the batch's other fields, so their text is taken out of them.
-
-        `ids` and `labels` came beside the records, and take the place of those fields.
-        """
+    def decode(self, records: Sequence[Record | Rejection]) -> Batch:
+        """The records become the batch's other fields, so their text is taken out of them."""
         rejections: dict[int, Rejection] = {}
         others: list[Any] = list(records)
         if Rejection in set(map(type, others)):
@@ -65,7 +57,7 @@ class Decoder:
         }
         for row in _not_utf8(others):
             rejections.setdefault(row, NOT_UTF8)
-        batch = self.assemble(columns, others, rejections, others.__getitem__, ids, labels)
+        batch = self.assemble(columns, others, rejections, others.__getitem__)
         if not set().union(*others).isdisjoint(self._added):
             for row, record in enumerate(others):
                 if row not in batch.label_only and (clash := self.clash(record)):
@@ -78,23 +70,19 @@ class Decoder:
         others: Any,
         rejections: dict[int, Rejection],
         record_at: Callable[[int], Record],
-        ids: list[Any] | None = None,
-        labels: list[Any] | None = None,
     ) -> Batch:
         """For a format that has columns already: the values at each of `fields.paths()`."""
         fields = self.fields
         self._any_read |= len(rejections) < len(others)
         for path in [p for p in self.absent if columns[p].count(MISSING) < len(others)]:
             del self.absent[path]
-        stated = columns[fields.label] if labels is None else labels
-        labels = _sifted(self._labels(stated), rejections)
-        ids = columns[fields.id] if ids is None and fields.id else ids
-        ids = ids and _sifted(_ids(ids), rejections)
+        labels = _sifted(self._labels(columns[fields.label]), rejections)
+        ids = _sifted(_ids(columns[fields.id]), rejections) if fields.id else None
         texts = _texts({path: columns[path] for path in fields.text})
         label_only = set()
         if set(map(type, texts)) - {str}:
             for row in [row for row, text in enumerate(texts) if text is MISSING]:
-                has_id, has_label = not ids or ids[row] is not None, stated[row]
+                has_id, has_label = not ids or ids[row] is not None, columns[fields.label][row]
                 if self._label_only and has_id and has_label is not MISSING:
                     label_only.add(row)
                     texts[row] = ""
