@@ -5,6 +5,7 @@ import lzma
 import zlib
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from backports import zstd
@@ -31,3 +32,10 @@ _ZSTD = Compression(
     partial(zstd.ZstdFile, mode="wb", options={zstd.CompressionParameter.checksum_flag: 1}),
 )
 COMPRESSIONS = {".gz": _GZIP, ".gzip": _GZIP, ".xz": _XZ, ".zst": _ZSTD, ".zstd": _ZSTD}
+
+
+def split_name(path: Path | None) -> tuple[Compression | None, str]:
+    """A file's compression, and the extension before that one."""
+    name = Path(path.name.lower() if path else "")
+    compression = COMPRESSIONS.get(name.suffix)
+    return compression, (name.with_suffix("") if compression else name).suffix

@@ -17,14 +17,10 @@ class DeadLetter(NamedTuple):
         return f"{self.source}, line {self.line}: {self.rejection.detail}"
 
     def to_json(self) -> bytes:
-        return dead_letter(*self)
-
-
-def dead_letter(source: str, line: int, raw: bytes, rejection: Rejection) -> bytes:
-    """The record's bytes are in `raw`, or in `raw_base64` where they are not UTF-8."""
-    letter = {"source": source.encode(errors="replace").decode(), "line": line}
-    letter |= rejection._asdict()
-    try:
-        return msgspec.json.encode(letter | {"raw": raw.decode()}) + b"\n"
-    except UnicodeDecodeError:
-        return msgspec.json.encode(letter | {"raw_base64": raw}) + b"\n"
+        """The record's bytes are in `raw`, or in `raw_base64` where they are not UTF-8."""
+        letter = {"source": self.source.encode(errors="replace").decode(), "line": self.line}
+        letter |= self.rejection._asdict()
+        try:
+            return msgspec.json.encode(letter | {"raw": self.raw.decode()}) + b"\n"
+        except UnicodeDecodeError:
+            return msgspec.json.encode(letter | {"raw_base64": self.raw}) + b"\n"

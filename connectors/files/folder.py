@@ -1,25 +1,58 @@
-"""A folder per class, with a file per document."""
+"""A folder of record files, as Spark writes them, or a folder per class of documents."""
 
 import logging
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import unquote
 
-import msgspec
-
-from termsieve.connectors.files.blocks import BLOCK_BYTES, as_utf8, not_encoded
-from termsieve.connectors.files.chunk import OVERSIZED, Chunk, Entry
-from termsieve.connectors.files.compression import COMPRESSIONS, DAMAGED
+from termsieve.connectors.files.compression import DAMAGED, split_name
+from termsieve.connectors.files.settings import FileSettings
+from termsieve.connectors.files.source import BLOCK_BYTES, Chunk, as_utf8, not_encoded
+from termsieve.connectors.formats import EXTENSIONS
+from termsieve.connectors.formats.batch import Record
 from termsieve.connectors.formats.fields import Fields
-from termsieve.connectors.formats.rejection import MAX_RECORD_BYTES, Rejection
+from termsieve.connectors.formats.rejection import MAX_RECORD_BYTES, OVERSIZED, Rejection
 from termsieve.errors import InputError
 
 log = logging.getLogger(__name__)
 
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx"}
+_PART = re.compile(r"part-([mr]-)?\d{5}|\d{6}_\d+$")  # As Spark, Hadoop and Hive name them.
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
-class Folder:
+def record_files(root: Path, settings: FileSettings) -> list[Path]:
+    """In order of name. Empty unless they hold most of the bytes, or a setting names a format."""
+    if (root / "_delta_log").exists() or (root / ".hoodie").exists():
+        raise InputError("a Delta or Hudi table keeps deleted rows in its files; export it first")
+    files = [Path(entry.path) for entry in _files(str(root))]
+    # Spark and Hadoop keep their own notes, such as _SUCCESS, under an underscore.
+    files = [f for f in files if not re.search(r"(^|/)(_|~\$)", f.relative_to(root).as_posix())]
+    parts = [file for file in files if _holds_records(file.name)]
+    if 2 * _size(parts) <= _size(files):
+        parts = files if settings.format or settings.columns else []
+    if parts and len(parts) < len(files):
+        log.warning("%s: %d files of other kinds are not read", root, len(files) - len(parts))
+    return sorted(parts, key=lambda part: re.sub(r"\d+", lambda n: n[0].zfill(20), str(part)))
+
+
+def partition_of(path: Path) -> dict[str, str | None]:
+    """The fields that are kept in the names of a file's folders, such as `label=spam`."""
+    pairs = (_printable(name).split("=", 1) for name in path.parent.parts if "=" in name)
+    return {unquote(k): None if v == _NULL_PARTITION else unquote(v) for k, v in pairs}
+
+
+def _holds_records(name: str) -> bool:
+    return split_name(Path(name))[1] in EXTENSIONS or bool(_PART.match(name))
+
+
+def _size(files: list[Path]) -> int:
+    return sum(file.stat().st_size for file in files)
+
+
+class ClassFolders:
     def __init__(self, root: Path, fields: Fields, encoding: str) -> None:
         if fields.time or len(fields.text) > 1:
             raise InputError(
@@ -32,21 +65,20 @@ class Folder:
         self.consumed = 0
 
     def __iter__(self) -> Iterator[Chunk]:
-        entries: list[Entry] = []
-        held = 0
+        records, raws, held = [], [], 0
         for number, (label, path, size) in enumerate(self._documents, 1):
-            value, rejection = self._read(label, Path(path))
-            entries.append((number, value, rejection))
-            held += len(value)
+            raw, record = self._read(label, Path(path))
+            records.append(record)
+            raws.append(raw)
+            held += len(raw)
             self.consumed += size
-            if held >= BLOCK_BYTES:
-                yield Chunk.of(entries)
-                entries, held = [], 0
-        yield Chunk.of(entries)
+            if held >= BLOCK_BYTES or number == len(self._documents):
+                yield Chunk(records, range(number - len(raws) + 1, number + 1), raws.__getitem__)
+                records, raws, held = [], [], 0
 
-    def _read(self, label: str | None, path: Path) -> tuple[bytes, Rejection | None]:
+    def _read(self, label: str | None, path: Path) -> tuple[bytes, Record | Rejection]:
         name = _printable(path.relative_to(self._root).as_posix())
-        compression = COMPRESSIONS.get(path.suffix.lower())
+        compression, _ = split_name(path)
         raw = b""
         try:
             with path.open("rb") as file:
@@ -54,14 +86,13 @@ class Folder:
                 while len(raw) <= MAX_RECORD_BYTES and (block := stream.read(BLOCK_BYTES)):
                     raw += block
             if len(raw) > MAX_RECORD_BYTES:
-                return raw[:MAX_RECORD_BYTES], Rejection("oversized", f"{name}: {OVERSIZED.detail}")
+                return raw, Rejection("oversized", f"{name}: {OVERSIZED.detail}")
             text = b"".join(as_utf8([raw], self._encoding)).decode()
         except UnicodeDecodeError:
             return raw, Rejection("unreadable", not_encoded(name, self._encoding))
         except (InputError, OSError, *DAMAGED) as error:
             return raw, Rejection("unreadable", f"{name}: {error}")
-        record = {"id": name, self._fields.label: label, self._fields.text[0]: text}
-        return msgspec.json.encode(record), None
+        return raw, {"id": name, self._fields.label: label, self._fields.text[0]: text}
 
 
 def _interleaved(root: Path) -> list[tuple[str | None, str, int]]:
@@ -75,9 +106,9 @@ def _interleaved(root: Path) -> list[tuple[str | None, str, int]]:
     }
     loose = [entry for entry in entries if entry.is_file()]
     if not classes:
-        classes[None] = loose
-    elif loose:
-        log.warning("%s: %d files beside the class folders are not read", root, len(loose))
+        classes[None] = [entry for entry in loose if not _holds_records(entry.name)]
+    if unread := len(loose) - len(classes.get(None, ())):
+        log.warning("%s: %d files beside the documents are not read", root, unread)
     placed = [
         ((rank + 0.5) / len(files), (label, file.path, file.stat().st_size))
         for label, files in classes.items()

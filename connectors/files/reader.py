@@ -1,37 +1,24 @@
-"""The one reader of files, folders and pipes, behind `run` and `evaluate` alike."""
+"""The one reader of files, folders and pipes, behind `run`, `check` and `evaluate` alike."""
 
-import os
-import stat
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
 from pathlib import Path
-from typing import BinaryIO, Self
+from typing import Self
 
-from termsieve.connectors.files.blocks import BLOCK_BYTES, Source, Stopped, as_utf8, until
-from termsieve.connectors.files.chunk import Chunk
-from termsieve.connectors.files.compression import COMPRESSIONS, DAMAGED
+from msgspec.structs import replace
+
+from termsieve.connectors.files.compression import DAMAGED, split_name
 from termsieve.connectors.files.dead_letters import DeadLetter
-from termsieve.connectors.files.folder import Folder
-from termsieve.connectors.files.settings import FileSettings, Format
-from termsieve.connectors.formats import json_values
-from termsieve.connectors.formats.batch import Batch
+from termsieve.connectors.files.folder import ClassFolders, partition_of, record_files
+from termsieve.connectors.files.settings import FileSettings
+from termsieve.connectors.files.source import Chunk, Source, Stopped
+from termsieve.connectors.formats import EXTENSIONS, FORMATS
+from termsieve.connectors.formats.batch import Batch, Columns
 from termsieve.connectors.formats.fields import Fields
-from termsieve.connectors.formats.json_records import read_json
-from termsieve.connectors.formats.records import Decoder
-from termsieve.connectors.formats.table import read_table
+from termsieve.connectors.formats.records import Decoder, column_of
+from termsieve.connectors.formats.rejection import MAX_RECORD_BYTES
 from termsieve.errors import InputError
-
-__all__ = ["Chunk", "Reader", "is_standard"]
-
-_EXTENSIONS: dict[str, Format] = {".json": "json", ".csv": "csv", ".tsv": "tsv", ".tab": "tsv"}
-_FORMATS: dict[Format, Callable[[Iterator[bytes], Fields], Iterator[Chunk]]] = {
-    "jsonl": lambda blocks, _: read_json(blocks, lines_expected=True),
-    "json": lambda blocks, _: read_json(blocks, lines_expected=False),
-    "csv": partial(read_table, separator=","),
-    "tsv": partial(read_table, separator="\t"),
-}
 
 
 def is_standard(path: Path | None) -> bool:
@@ -40,9 +27,9 @@ def is_standard(path: Path | None) -> bool:
 
 
 class Reader:
-    """A context manager that iterates over an input's records in chunks.
+    """A context manager that gives an input's records in batches.
 
-    A chunk may be empty: an idle pipe yields one twice a second. Iteration ends early, at a whole
+    A batch may be empty: an idle pipe yields one twice a second. Iteration ends early, at a whole
     record, once `stopped()` is true. A fault of the whole input raises `InputError`.
     """
 
@@ -54,79 +41,108 @@ class Reader:
         stopped: Callable[[], bool] = lambda: False,
         emit: str | None = None,
     ) -> None:
-        self.decoder = Decoder(fields, emit, label_only=bool(fields.id))
         self._path = None if is_standard(path) else path
         self._fields, self._settings, self._stopped = fields, settings, stopped
         self._stack = ExitStack()
-        self._source: Source | Folder | None = None
+        self._parts: list[Path] = []  # The files of a folder of records.
+        self._source: Source | ClassFolders | None = None
+        self._finished = 0  # Bytes of the parts before the one in hand.
+        self.decoder = Decoder(fields, emit, label_only=bool(fields.id))
         self.name = str(self._path or "standard input")
         self.size: int | None = None  # In bytes as stored. A pipe has none.
 
     @property
     def consumed(self) -> int:
         """How much of `size` has been read."""
-        return self._source.consumed if self._source else 0
+        return self._finished + (self._source.consumed if self._source else 0)
 
     def __enter__(self) -> Self:
-        with self._explained():
-            if self._path and self._path.is_dir():
-                self._source = Folder(self._path, self._fields, self._settings.encoding)
-                self.size = self._source.size
+        with _explained(self.name):
+            if not self._path or not self._path.is_dir():
+                self.size = self._open(self._path).size
+            elif parts := record_files(self._path, self._settings):
+                self._parts, self.size = parts, sum(part.stat().st_size for part in parts)
             else:
-                file = self._stack.enter_context(self._open())
-                status = os.fstat(file.fileno())
-                self.size = status.st_size if stat.S_ISREG(status.st_mode) else None
-                self._source = Source(file)
+                self._source = ClassFolders(self._path, self._fields, self._settings.encoding)
+                self.size = self._source.size
+        if self._path and self.size is not None:
+            self.decoder.times.look_ahead = self._all_times
         return self
 
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def __iter__(self) -> Iterator[Chunk]:
-        with self._explained(), suppress(Stopped):
-            if isinstance(self._source, Source):
-                yield from self._read(self._source)
-            elif self._source is None:
-                raise RuntimeError("a Reader is used in a `with` block")
-            else:
-                yield from until(self._stopped, self._source)
-
     def batches(self) -> Iterator[tuple[Batch, list[DeadLetter]]]:
-        for values, lines, broken in self:
-            records = json_values.parse(values)
-            batch = self.decoder.decode([broken.get(r, x) for r, x in enumerate(records)])
+        """Each batch, with a dead letter for each of its rejected rows."""
+        for name, (records, lines, raw) in self.chunks():
+            with _explained(name):
+                batch = self.decoder.decode(records)
             rejected = sorted(batch.rejections.items())
-            yield batch, [DeadLetter(self.name, lines[r], values[r], why) for r, why in rejected]
+            yield (
+                batch,
+                [
+                    DeadLetter(name, lines[row], raw(row)[:MAX_RECORD_BYTES], rejection)
+                    for row, rejection in rejected
+                ],
+            )
 
     def findings(self) -> Iterator[str]:
         """Warnings about all that has been read."""
         return self.decoder.findings()
 
-    def _open(self) -> BinaryIO:
-        if self._path is None:
-            return open(sys.stdin.fileno(), "rb", buffering=0, closefd=False)
-        return self._path.open("rb", buffering=0)
+    def chunks(self) -> Iterator[tuple[str, Chunk]]:
+        """The records before they are decoded, with the name of their file."""
+        with suppress(Stopped):
+            for part in self._parts or [None]:
+                with _explained(name := str(part or self.name)):
+                    yield from ((name, chunk) for chunk in self._read(part))
 
-    def _read(self, source: Source) -> Iterator[Chunk]:
-        name = Path(self._path.name.lower() if self._path else "")
-        if compression := COMPRESSIONS.get(name.suffix):
-            name = name.with_suffix("")
-            blocks = iter(partial(compression.reader(source).read, BLOCK_BYTES), b"")
-        elif self.size is None:
-            blocks = source.arrivals()
-        else:
-            blocks = iter(partial(source.read, BLOCK_BYTES), b"")
-        read = _FORMATS[self._settings.format or _EXTENSIONS.get(name.suffix, "jsonl")]
-        return read(as_utf8(until(self._stopped, blocks), self._settings.encoding), self._fields)
+    def _open(self, path: Path | None) -> Source:
+        self._stack.close()
+        file = open(path or sys.stdin.fileno(), "rb", buffering=0, closefd=bool(path))  # noqa: SIM115
+        source = Source(self._stack.enter_context(file), split_name(path)[0], self._stopped)
+        self._finished, self._source = self.consumed, source
+        return source
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            raise InputError(f"{self.name}: {error}") from None
-        except DAMAGED as error:
-            raise InputError(f"{self.name} is cut short or damaged: {error}") from None
-        except OSError as error:
-            name = error.filename or self.name
-            raise InputError(f"cannot read {name}: {error.strerror or error}") from None
+    def _read(self, part: Path | None) -> Iterator[Chunk]:
+        source, settings = self._open(part) if part else self._source, self._settings
+        if source is None:
+            raise RuntimeError("a Reader is used in a `with` block")
+        if isinstance(source, ClassFolders):
+            for chunk in source:
+                yield chunk
+                if self._stopped():
+                    return
+            return
+        usual = "csv" if settings.columns or settings.separator else "jsonl"
+        name = settings.format or EXTENSIONS.get(split_name(part or self._path)[1], usual)
+        supplied = partition_of(part.relative_to(self.name)) if part else {}
+        paths = {path: use for path, use in self._fields.paths().items() if path not in supplied}
+        for chunk in FORMATS[name].load().read(source, paths, replace(settings, format=name)):
+            for field, value in supplied.items():
+                if isinstance(chunk.records, Columns):
+                    chunk.records.supply(field, value)
+                else:
+                    for record in (each for each in chunk.records if isinstance(each, dict)):
+                        record.setdefault(field, value)
+            yield chunk
+
+    def _all_times(self) -> Iterator[list[object]]:
+        again = Reader(self._path, self._fields, self._settings, self._stopped)
+        with suppress(InputError), again:  # The first reading will meet the same fault.
+            for _, chunk in again.chunks():
+                yield column_of(chunk.records, self._fields.time or "")
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    except DAMAGED as error:
+        raise InputError(f"{name} is cut short or damaged: {error}") from None
+    except OSError as error:
+        raise InputError(
+            f"cannot read {error.filename or name}: {error.strerror or error}"
+        ) from None

@@ -4,19 +4,26 @@ import os
 import stat
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from termsieve.connectors.files.compression import COMPRESSIONS
+from termsieve.connectors.files.compression import COMPRESSIONS, split_name
 from termsieve.connectors.files.reader import is_standard
+from termsieve.connectors.formats import EXTENSIONS
 from termsieve.connectors.formats.batch import Batch
 from termsieve.connectors.formats.fields import Fields
 from termsieve.connectors.formats.output import Encoder
 from termsieve.errors import ConfigError
+from termsieve.extras import needs
 from termsieve.storage import explained, replacing
 
 _STDIN, _STDOUT = 0, 1
+_UNWRITTEN = {extension for extension, name in EXTENSIONS.items() if "json" not in name} | {
+    *(".xls", ".ods", ".avro", ".orc", ".arrow", ".feather", ".ipc", ".xml", ".yaml", ".html"),
+    *(".npy", ".npz", ".pkl", ".h5", ".db", ".sqlite", ".svm", ".libsvm", ".arff", ".tfrecord"),
+    *(".zip", ".tar", ".tgz", ".7z", ".bz2", ".lz4", ".br", ".snappy"),
+}
 
 
 @contextmanager
@@ -49,9 +56,30 @@ class Writer:
 
 
 @contextmanager
-def open_writer(path: Path | None, fields: Fields, emit: str) -> Iterator[Writer]:
-    with writing(path) as file:
-        yield Writer(file, fields, emit)
+def open_writer(path: Path | None, fields: Fields, emit: str) -> Iterator[Any]:
+    """A `Writer`, or its like for Parquet, by the extension."""
+    if path and EXTENSIONS.get(path.suffix.lower()) == "parquet" and emit != "vw":
+        with needs("parquet", "a .parquet file"):
+            from termsieve.connectors.formats.parquet_output import ParquetWriter
+        with writing(path) as file, ExitStack() as stack:
+            writer = ParquetWriter(path.parent, fields, emit, stack)
+            yield writer
+            writer.finish(file)
+    else:
+        with writing_lines(path, emit == "vw") as file:
+            yield Writer(file, fields, emit)
+
+
+def writing_lines(path: Path | None, vw: bool = False) -> AbstractContextManager[BinaryIO]:
+    """As `writing`, but a name that promises anything other than the lines is refused."""
+    _, extension = split_name(path)
+    if extension in _UNWRITTEN or (extension == ".vw" and not vw):
+        raise ConfigError(
+            f"cannot write {path}: these are {'VW lines' if vw else 'JSON Lines'}, so end the name "
+            f"in {'.vw' if vw else '.jsonl'}, and add .gz, .xz or .zst to compress them. Records "
+            "can also be written to a plain .parquet, unless emit is vw"
+        )
+    return writing(path)
 
 
 def refuse_overlap(inputs: Iterable[Path | None], outputs: Iterable[Path | None]) -> None:

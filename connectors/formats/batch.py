@@ -1,6 +1,7 @@
 """What every format decodes into, and what it encodes from."""
 
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -8,6 +9,29 @@ from termsieve.connectors.formats.rejection import Rejection
 
 Record = dict[str, Any]
 Id = str | int  # As it came. 7 and "7" are one id, so compare `str(id)`.
+
+
+class Columns(ABC):
+    """Records that a format keeps in columns of its own. Iterating gives them as dicts."""
+
+    names: Collection[str]
+
+    @abstractmethod
+    def column(self, path: str, remove: bool) -> list[Any]:
+        """What each record holds at a dotted path, or `MISSING`."""
+
+    @abstractmethod
+    def supply(self, name: str, value: str | None) -> None:
+        """Give every record a field, unless it has one of that name."""
+
+    @abstractmethod
+    def __getitem__(self, rows: slice | Sequence[int]) -> "Columns": ...
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[Record]: ...
+
+    @abstractmethod
+    def __len__(self) -> int: ...
 
 
 @dataclass(frozen=True)
@@ -18,7 +42,7 @@ class Batch:
     labels: list[object]  # As typed: text is `str`, a number `int` or `float`, tags a list.
     ids: list[Id | None] | None = None  # None without `fields.id`.
     times: list[float | None] | None = None  # None without `fields.time`.
-    others: Any = None  # What passes through: a list of records, or an Arrow table.
+    others: Any = None  # What passes through: a list of records, or `Columns`.
     rejections: dict[int, Rejection] = field(default_factory=dict)
     label_only: set[int] = field(default_factory=set)  # These label another row, by its id.
 
@@ -33,11 +57,9 @@ class Batch:
 
     def take(self, rows: slice | Sequence[int]) -> "Batch":
         def part(column: Any) -> Any:
-            if column is None or isinstance(rows, slice):
-                return column if column is None else column[rows]
-            if isinstance(column, list):
+            if isinstance(column, list) and not isinstance(rows, slice):
                 return [column[row] for row in rows]
-            return column.take(rows) if rows else column[:0]
+            return None if column is None else column[rows]
 
         marked = self.rejections or self.label_only
         old = (range(len(self))[rows] if isinstance(rows, slice) else rows) if marked else ()
@@ -60,7 +82,7 @@ class Batch:
 
     def records(self) -> list[Record]:
         """The fields that pass through, a record for each row."""
-        return self.others if isinstance(self.others, list) else self.others.to_pylist()  # type: ignore[no-any-return]
+        return list(self.others)
 
     def _without(self, rows: Any) -> "Batch":
         return self.take([row for row in range(len(self)) if row not in rows]) if rows else self

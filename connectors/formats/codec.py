@@ -17,7 +17,7 @@ from msgspec import Raw
 from termsieve.connectors.formats.fields import Fields
 from termsieve.connectors.formats.paths import Record, find, parse_record
 from termsieve.connectors.formats.rejection import MAX_RECORD_BYTES, NOT_UTF8, Reason, Rejection
-from termsieve.connectors.formats.times import parse_time
+from termsieve.connectors.formats.times import Times
 
 MODEL_FIELD = "termsieve_model"
 _parse_text = msgspec.json.Decoder(str | list[str] | None).decode
@@ -164,10 +164,10 @@ class Codec:
             return None
         if not isinstance(value, str | int) or isinstance(value, bool):
             raise _RejectedError("bad_time", "fields.time: the value is not a date or a number")
-        try:
-            return parse_time(value, self._fields.time_format)
-        except ValueError as error:
-            raise _RejectedError("bad_time", str(error)) from None
+        [time] = Times(self._fields.time_format).read([value])
+        if isinstance(time, ValueError):
+            raise _RejectedError("bad_time", str(time))
+        return time
 
 
 def _value(raw: Raw) -> object:

@@ -1,42 +1,38 @@
-"""Finding a table's header, and with it the separator, by the columns that it must have."""
+"""A table's header: finding it by the columns that it must have, and keying rows by it."""
 
-import csv
 import logging
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
+from termsieve.connectors.formats.batch import Record
 from termsieve.connectors.formats.fields import Fields
 from termsieve.errors import InputError
 
 log = logging.getLogger(__name__)
 
-SEPARATORS = ",;\t|"
 HEADER_LINES = 100  # How far down a header may stand.
-_HEADING_LINES = 10
 _NAME = re.compile(r"(?!.*\d{5})\S+(\s+\S+){0,2}")  # Up to three words, with no long number.
 
 
-class Header(NamedTuple):
-    position: int  # Of its first line, among those searched.
+class Reading(NamedTuple):
+    """A row at the top of a table, as one dialect reads it."""
+
+    position: int  # Of its first line.
     end: int  # Of the line after it. A heading may hold line breaks.
-    separator: str
-    padded: bool  # A space follows each separator, as in a table typed by hand.
     cells: list[str]
+    dialect: Any = None
 
 
-def find_header(lines: Sequence[str], fields: Fields, usual: str) -> Header | None:
-    """The first line that has the text columns and the most of the other configured ones."""
-    texts = set(map(_key, fields.text))
-    wanted = set(map(_key, _configured(fields)))
+def find_header(readings: Sequence[Reading], paths: dict[str, str]) -> Reading | None:
+    """The first row that has the columns that are needed, and the most of the other `paths`."""
+    wanted = set(map(_key, paths))
 
-    def merit(header: Header) -> tuple[int, int, int]:
-        return len(wanted & set(map(_key, header.cells))), -header.position, len(header.cells)
+    def merit(row: Reading) -> tuple[int, int, int]:
+        return len(wanted & set(map(_key, _distinct(row.cells)))), -row.position, len(row.cells)
 
-    readings = list(_readings(lines, usual))
-    fitting = (row for row in readings if texts <= set(map(_key, row.cells)))
+    fitting = (row for row in readings if not lacking(_distinct(row.cells), paths))
     best = max(fitting, key=merit, default=None)
     # Below a full row, a cell that says "text" is a value, unless other names bear it out.
     if best and merit(best)[0] == 1 < len(best.cells):
@@ -46,81 +42,100 @@ def find_header(lines: Sequence[str], fields: Fields, usual: str) -> Header | No
     return best
 
 
-def no_header(lines: Sequence[str], fields: Fields, usual: str) -> InputError:
+def lacking(names: Sequence[str], paths: dict[str, str]) -> list[str]:
+    """The text columns that a table lacks. One of ids and labels alone needs none."""
+    keys = set(map(_key, names))
+    found = {setting for path, setting in paths.items() if _key(path) in keys}
+    absent = [p for p, setting in paths.items() if setting == "text" and _key(p) not in keys]
+    return [] if {"id", "label"} <= found and "text" not in found else absent
+
+
+def no_header(readings: Sequence[Reading], paths: dict[str, str]) -> InputError:
     """The error for a table without its text columns."""
-    rows = [row for row in _readings(lines, usual) if sum(map(bool, row.cells)) > 1]
+    rows = [row for row in readings if sum(map(bool, row.cells)) > 1]
     found = rows[0].cells if rows else []
-    absent = (name for name in fields.text if _key(name) not in map(_key, found))
     below = {cell for row in rows if row.position > rows[0].position for cell in row.cells if cell}
     # A cell that recurs below is a label, so its row is a document.
     is_header = below and below.isdisjoint(found)
-    return _missing(next(absent, fields.text[0]), "text", found if is_header else [])
+    name = (lacking(found, paths) or lacking([], paths))[0]
+    error = missing(name, "text", found if is_header else [])
+    if any(not lacking([cell.strip(" '") for cell in row.cells], paths) for row in rows[:1]):
+        return InputError(f"{error}, or files.quote to '")
+    return InputError(f"{error}. With no header, name the columns in files.columns")
 
 
-def rearranged(header: Header, cells: list[str]) -> list[int] | None:
-    """If a row repeats the header, as in joined files: the column that each cell names."""
-    if len(cells) != len(header.cells) or max(map(len, cells)) > 2 * max(map(len, header.cells)):
-        return None
-    columns = range(len(cells))
-    if len(cells) == 1:  # A lone word in another case is likelier a document.
-        return [0] if cells == header.cells else None
-    old, new = list(map(_key, header.cells)), list(map(_key, cells))
-    if sorted(old) != sorted(new):
-        return None
-    places = zip(
-        sorted(columns, key=new.__getitem__), sorted(columns, key=old.__getitem__), strict=True
-    )
-    return [column for _, column in sorted(places)]
-
-
-def column_names(header: Header, fields: Fields) -> list[str]:
-    """A distinct name for each column: the configured one where it matches, and "" for none."""
-    names = [cell.strip() for cell in header.cells]
-    for name, setting in _configured(fields).items():
-        alike = [i for i, cell in enumerate(names) if _key(cell) == _key(name)]
-        matches = [i for i in alike if names[i] == name] or alike
-        if len(matches) > 1:
-            raise InputError(f"fields.{setting} is {name!r}, and several columns have that name")
-        if matches:
-            names[matches[0]] = name
-        elif setting == "label" and name == Fields().label:
-            log.warning("%s. Reading the rows as unlabelled.", _missing(name, setting, names))
-        else:
-            raise _missing(name, setting, names)
-    taken: set[str] = set()
-    for i in range(len(names)):
-        while names[i] and names[i] in taken:
-            names[i] += f"_{i + 1}"
-        taken.add(names[i])
-    return names
-
-
-def _configured(fields: Fields) -> dict[str, str]:
-    time = {fields.time: "time"} if fields.time else {}
-    return dict.fromkeys(fields.text, "text") | {fields.label: "label"} | time
-
-
-def _key(name: str) -> str:
-    """A name without its letter case, width and word separators."""
-    return "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
-
-
-def _readings(lines: Sequence[str], usual: str) -> Iterator[Header]:
-    for position, line in enumerate(lines[:HEADER_LINES]):
-        for separator in dict.fromkeys(usual + SEPARATORS):
-            read = partial(csv.reader, delimiter=separator, skipinitialspace=True)
-            try:
-                reader = read(lines[position : position + _HEADING_LINES], strict=True)
-                cells = next(reader)
-            except csv.Error:
-                cells = next(reader := read([line]))
-            padded = 0 < line.count(separator) == line.count(separator + " ")
-            yield Header(position, position + reader.line_num, separator, padded, cells)
-
-
-def _missing(name: str, setting: str, cells: Sequence[str]) -> InputError:
+def missing(name: str, setting: str, cells: Sequence[str]) -> InputError:
     # With no header, the first row is a document, and a message must not quote it.
     named = [cell.strip() for cell in cells if cell.strip()]
     are_names = named and all(len(cell) <= 40 and _NAME.fullmatch(cell) for cell in named)
     advice = f"one of {', '.join(map(repr, named[:30]))}" if are_names else "a name in the header"
     return InputError(f"no column is named {name!r}; set fields.{setting} to {advice}")
+
+
+class Header:
+    """Turns rows into records. A column that matches one of `paths` takes that name."""
+
+    def __init__(self, cells: list[str], paths: dict[str, str]) -> None:
+        self._cells, self._keys = cells, list(map(_key, cells))
+        self._longest = 2 * max(map(len, cells))
+        names = _distinct(cells)
+        shown = [name for name, cell in zip(names, cells, strict=True) if cell.strip()]
+        for path, setting in paths.items():
+            alike = [i for i, name in enumerate(names) if _key(name) == _key(path)]
+            matches = [i for i in alike if names[i] == path] or alike
+            if len(matches) > 1:
+                raise InputError(f"fields.{setting} is {path!r}, and several columns are so named")
+            if matches:
+                names[matches[0]] = path
+            elif (setting, path) == ("label", Fields().label):
+                log.warning("%s. Reading the rows as unlabelled.", missing(path, setting, shown))
+            elif setting != "text" or lacking(names, paths):
+                raise missing(path, setting, shown)
+        # A column with no name is most often empty, and then no field.
+        self._unnamed = {n for n, cell in zip(names, cells, strict=True) if not cell.strip()}
+        self._unnamed -= paths.keys()
+        self._first_names = names
+        self._arrange(names)
+
+    def _arrange(self, names: list[str]) -> None:
+        self.names = names
+        self.required = max(i for i, name in enumerate(names, 1) if name not in self._unnamed)
+
+    def record(self, cells: Sequence[Any]) -> Record:
+        record = dict(zip(self.names, cells, strict=False))
+        for name in self._unnamed:
+            if record.get(name) is None or not str(record[name]).strip():
+                record.pop(name, None)
+        return record
+
+    def is_repeated(self, cells: list[str], line: int) -> bool:
+        """Whether a row repeats the header, as in joined files. Its order holds from there on."""
+        if len(cells) != len(self._cells) or max(map(len, cells)) > self._longest:
+            return False
+        if len(cells) == 1:  # A lone word in another case is likelier a document.
+            return cells == self._cells
+        old, new, columns = self._keys, list(map(_key, cells)), range(len(cells))
+        if sorted(old) != sorted(new):
+            return False
+        places = zip(*(sorted(columns, key=keys.__getitem__) for keys in (new, old)), strict=True)
+        names = [self._first_names[column] for _, column in sorted(places)]
+        if names != self.names:
+            log.warning("line %d repeats the header, and changes the columns' order", line)
+        self._arrange(names)
+        return True
+
+
+def _distinct(cells: Sequence[str]) -> list[str]:
+    """A name for each column. A repeated or missing one is told apart by its column's number."""
+    names: dict[str, None] = {}
+    for number, cell in enumerate(cells, 1):
+        name = cell.strip() or f"column_{number}"
+        while name in names:
+            name += f"_{number}"
+        names[name] = None
+    return list(names)
+
+
+def _key(name: str) -> str:
+    """A name without its letter case, width and word separators."""
+    return "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())

@@ -1,6 +1,7 @@
 """Output records as lines: JSON objects, or examples for Vowpal Wabbit."""
 
 import re
+from decimal import Decimal
 from functools import lru_cache
 from urllib.parse import quote
 
@@ -43,12 +44,12 @@ class Encoder:
 def _vw_labels(label: object) -> bytes:
     """Tags are separated by commas, as `--multilabel_oaa` takes them."""
     tags = label if isinstance(label, list) else [label]
-    spelt = (_vw_label(tag) for tag in tags if isinstance(tag, str | int | float))
+    spelt = (_vw_label(tag) for tag in tags if isinstance(tag, str | int | float | Decimal))
     return b",".join(dict.fromkeys(filter(None, spelt)))
 
 
 @lru_cache(4096, typed=True)
-def _vw_label(label: str | int | float) -> bytes:
+def _vw_label(label: object) -> bytes:
     """VW has no escapes, so what it would read as syntax is percent-encoded."""
     text = str(label).lower() if isinstance(label, bool) else str(label).strip()
     if whole := _WHOLE.fullmatch(text):  # `--oaa` refuses 1.0.

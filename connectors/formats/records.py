@@ -1,23 +1,26 @@
 """From records to a batch, a column at a time. Every format's fields are read here."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from copy import copy
 from decimal import Decimal
+from functools import partial
 from itertools import repeat
 from typing import Any
 
 import msgspec
 
 from termsieve.connectors.formats import json_values
-from termsieve.connectors.formats.batch import Batch, Id, Record
+from termsieve.connectors.formats.batch import Batch, Columns, Id, Record
 from termsieve.connectors.formats.fields import Fields
 from termsieve.connectors.formats.rejection import NOT_UTF8, Rejection
-from termsieve.connectors.formats.times import parse_time
+from termsieve.connectors.formats.times import Times
 from termsieve.paths import MISSING, find
 
 MAX_ID_LENGTH = 1000
 _NULLS = {"NULL", "null", "\\N"}  # As databases export a missing value.
 _KINDS = {str: "a string", list: "a list", dict: "an object", bool: "true or false"}
+_WRAPPED = "a list of records, each of which may need a line or an element of its own"
 _serialize = msgspec.json.Encoder().encode
 
 
@@ -31,47 +34,41 @@ class Decoder:
     def __init__(self, fields: Fields, emit: str | None = None, label_only: bool = False) -> None:
         self.fields = fields
         self.absent = fields.paths()  # The paths that no record has had yet, and their settings.
+        self.times = Times(fields.time_format)
         self._added = fields.added(emit)
         self._label_only = label_only
         self._no_label = _NULLS | {_spelling(value) for value in fields.no_label}
         self._any_read = False
 
     def findings(self) -> Iterator[str]:
-        """Warnings about all the records so far."""
+        """Warnings about all the records so far. Labels may come late, so they are left out."""
         for path, setting in self.absent.items():
-            if self._any_read and (setting, path) != ("label", Fields().label):
+            if self._any_read and setting != "label":
                 yield f"no record has `{path}`; check fields.{setting}"
 
-    def decode(self, records: Sequence[Record | Rejection]) -> Batch:
+    def decode(self, records: Sequence[Record | Rejection] | Columns) -> Batch:
         """The records become the batch's other fields, so their text is taken out of them."""
         rejections: dict[int, Rejection] = {}
-        others: list[Any] = list(records)
-        if Rejection in set(map(type, others)):
-            rejections = {row: r for row, r in enumerate(others) if type(r) is Rejection}
-            others = [{} if row in rejections else r for row, r in enumerate(others)]
-        paths, remove = self.fields.paths(), not self.fields.keep_text
+        others: Any = records if isinstance(records, Columns) else _sifted(records, rejections, {})
+        column = others.column if isinstance(others, Columns) else partial(_column, others)
         # The text is taken last, since another setting may name the same field.
         columns = {
-            path: _column(others, path, remove and path in self.fields.text)
-            for path in sorted(paths, key=self.fields.text.__contains__)
+            path: column(path, path in self.fields.text and not self.fields.keep_text)
+            for path in sorted(self.fields.paths(), key=self.fields.text.__contains__)
         }
-        for row in _not_utf8(others):
+        names = others.names if isinstance(others, Columns) else set().union(*others)
+        for row in () if isinstance(others, Columns) else _not_utf8(others):
             rejections.setdefault(row, NOT_UTF8)
-        batch = self.assemble(columns, others, rejections, others.__getitem__)
-        if not set().union(*others).isdisjoint(self._added):
-            for row, record in enumerate(others):
-                if row not in batch.label_only and (clash := self.clash(record)):
+        batch = self._batch(columns, others, rejections)
+        if any(name in names for name in self._added):
+            for row, record in enumerate(batch.records()):
+                if row not in batch.label_only and (clash := self._clash(record)):
                     rejections.setdefault(row, clash)
         return batch
 
-    def assemble(
-        self,
-        columns: dict[str, list[Any]],
-        others: Any,
-        rejections: dict[int, Rejection],
-        record_at: Callable[[int], Record],
+    def _batch(
+        self, columns: dict[str, list[Any]], others: Any, rejections: dict[int, Rejection]
     ) -> Batch:
-        """For a format that has columns already: the values at each of `fields.paths()`."""
         fields = self.fields
         self._any_read |= len(rejections) < len(others)
         for path in [p for p in self.absent if columns[p].count(MISSING) < len(others)]:
@@ -87,12 +84,14 @@ class Decoder:
                     label_only.add(row)
                     texts[row] = ""
                 else:
-                    texts[row] = self._no_text(record_at(row), labels[row] is not None)
+                    texts[row] = self._no_text(
+                        next(iter(others[row : row + 1])), labels[row] is not None
+                    )
             texts = _sifted(texts, rejections, "")
         times = _sifted(self._times(columns[fields.time]), rejections) if fields.time else None
         return Batch(texts, labels, ids, times, others, rejections, label_only - rejections.keys())
 
-    def clash(self, names: Any) -> Rejection | None:
+    def _clash(self, names: Any) -> Rejection | None:
         """Whether one of a record's other fields has a name that the output needs."""
         for name in self._added:
             if name in names:
@@ -108,6 +107,13 @@ class Decoder:
                 (value,) = _column([record], path, False)
                 if value is not MISSING and not isinstance(value, dict):
                     detail += f", as `{path}` is {_kind(value)} and not an object"
+        for value in json_values.values_of([*record.values()]):
+            if any(find(value, path) is not MISSING for path in self.fields.text):
+                detail += ", but an object inside it has"
+                break
+        else:
+            if not labelled and (wrapped := _list_of_records(record)):
+                detail += f", and `{wrapped}` is {_WRAPPED}"
         advice = "check fields.text"
         if labelled and not self.fields.id:
             advice += ", or set fields.id if it labels an earlier document"
@@ -131,15 +137,15 @@ class Decoder:
         return value
 
     def _times(self, column: list[Any]) -> list[Any]:
-        return [self._time(value) for value in column]
+        times = self.times.read([None if value is MISSING else value for value in column])
+        return [Rejection("bad_time", str(t)) if type(t) is ValueError else t for t in times]
 
-    def _time(self, value: Any) -> float | Rejection | None:
-        if value is MISSING or value is None or (isinstance(value, str) and not value.strip()):
-            return None
-        try:
-            return value if type(value) is Rejection else parse_time(value, self.fields.time_format)
-        except ValueError as error:
-            return Rejection("bad_time", str(error))
+
+def column_of(records: Sequence[Record | Rejection] | Columns, path: str) -> list[Any]:
+    """What each record holds at a path, or `MISSING`."""
+    if isinstance(records, Columns):
+        return records.column(path, False)
+    return _column(_sifted(records, {}, {}), path, False)
 
 
 def _column(records: list[Record], path: str, remove: bool) -> list[Any]:
@@ -165,14 +171,16 @@ def _not_utf8(records: list[Record]) -> list[int]:
     return []
 
 
-def _sifted(column: list[Any], rejections: dict[int, Rejection], blank: Any = None) -> list[Any]:
+def _sifted(
+    column: Sequence[Any], rejections: dict[int, Rejection], blank: Any = None
+) -> list[Any]:
     """Move a column's rejections to those of the batch. A row's first one stands."""
     if Rejection not in set(map(type, column)):
-        return column
+        return list(column)
     for row, value in enumerate(column):
         if type(value) is Rejection:
             rejections.setdefault(row, value)
-    return [blank if type(value) is Rejection else value for value in column]
+    return [copy(blank) if type(value) is Rejection else value for value in column]
 
 
 def _texts(columns: dict[str, list[Any]]) -> list[Any]:
@@ -228,6 +236,16 @@ def _spelling(label: str | int | float) -> str:
     text = str(label).lower() if isinstance(label, bool) else str(label).strip()
     whole, _, fraction = text.partition(".")
     return whole if whole.lstrip("-").isdecimal() and not fraction.strip("0") else text
+
+
+def _list_of_records(record: Record, depth: int = 3) -> str | None:
+    """The path of one, as in a page that an API gave."""
+    for name, value in zip(record, json_values.values_of([*record.values()]), strict=True):
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            return name[:100]
+        if isinstance(value, dict) and depth and (inner := _list_of_records(value, depth - 1)):
+            return f"{name[:100]}.{inner}"
+    return None
 
 
 def _kind(value: object) -> str:

@@ -48,7 +48,7 @@ def test_a_run_that_fails_midway_keeps_the_earlier_output(tmp_path):
 
 
 def test_an_ambiguous_date_names_its_line_and_the_setting(tmp_path):
-    path = save(tmp_path, "a.csv", "label,text,at\na,b,13/02/2024\na,b,01/02/2024\n")
+    path = save(tmp_path, "a.csv", "label,text,at\na,b,02/02/2024\na,b,01/02/2024\n")
     done = run("--input", path, "--set=fields.time=at")
     assert done.returncode == 1
     assert "line 3: the date is ambiguous" in done.stderr

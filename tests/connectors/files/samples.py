@@ -4,6 +4,8 @@ import csv
 import io
 import json
 
+import msgspec
+
 from termsieve.connectors.files.reader import Reader
 from termsieve.connectors.files.settings import FileSettings
 from termsieve.connectors.formats.fields import Fields
@@ -38,20 +40,29 @@ SAVERS = {
 
 
 def entries(path, fields=None, **settings):
-    """Each record's line, bytes and rejection."""
+    """Each record's line, its bytes, and the record or its rejection."""
     with Reader(path, fields or Fields(), FileSettings(**settings)) as reader:
         return [
-            (line, value, chunk.broken.get(index))
-            for chunk in reader
-            for index, (line, value) in enumerate(zip(chunk.lines, chunk.values, strict=True))
+            (line, chunk.raw(row), record)
+            for _, chunk in reader.chunks()
+            for row, (line, record) in enumerate(zip(chunk.lines, chunk.records, strict=True))
         ]
 
 
 def read(path, fields=None, **settings):
     """The records, with a rejected one as its reason."""
-    found = entries(path, fields, **settings)
-    assert not any(b"\n" in value for _, value, rejection in found if not rejection)
-    return [rejection.reason if rejection else json.loads(value) for _, value, rejection in found]
+    return [plain(record) for _, _, record in entries(path, fields, **settings)]
+
+
+def plain(record):
+    return json.loads(msgspec.json.encode(record)) if isinstance(record, dict) else record.reason
+
+
+def decoded(path, fields=None, **settings):
+    """The one batch that holds records, and its dead letters."""
+    with Reader(path, fields or Fields(), FileSettings(**settings), emit="features") as reader:
+        [found] = [(batch, letters) for batch, letters in reader.batches() if batch]
+    return found
 
 
 def save(folder, name, content):

@@ -2,10 +2,12 @@ import gzip
 
 import pytest
 
+from termsieve.connectors.files.reader import Reader
+from termsieve.connectors.files.settings import FileSettings
 from termsieve.connectors.formats.fields import Fields
 from termsieve.connectors.formats.rejection import MAX_RECORD_BYTES
 from termsieve.errors import InputError
-from tests.connectors.files.samples import entries, read, save
+from tests.connectors.files.samples import RECORDS, SAVERS, decoded, entries, json_lines, read, save
 
 TEXT = "Café\nline two"
 
@@ -65,4 +67,54 @@ def test_links_are_followed_and_a_loop_is_refused(tmp_path):
 
 def test_an_empty_folder_is_refused(tmp_path):
     with pytest.raises(InputError, match="no documents"):
+        read(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [
+        *((f"part-{{}}.{form}", form) for form in SAVERS),
+        ("part-0000{}", "jsonl"),
+        ("{}/a.csv", "csv"),
+    ],
+)
+def test_a_folder_of_record_files_is_their_records(tmp_path, caplog, name, form):
+    for number, part in (9, RECORDS[:2]), (10, RECORDS[2:]):
+        save(tmp_path, name.format(number), SAVERS[form](part))
+    for clutter in "_SUCCESS", ".part-9.crc", "_temporary/0/a.jsonl", "README":
+        save(tmp_path, clutter, "{}")
+    assert read(tmp_path) == RECORDS
+    assert "1 files of other kinds" in caplog.text
+
+
+def test_parts_have_their_own_names_and_share_the_progress(tmp_path):
+    save(tmp_path, "a.jsonl.gz", gzip.compress(json_lines().encode()))
+    bad = save(tmp_path, "b.csv", "label,text\nragged\n")
+    with Reader(tmp_path, Fields(), FileSettings()) as reader:
+        [letter] = [letter for _, letters in reader.batches() for letter in letters]
+    assert (letter.source, letter.line, reader.consumed) == (str(bad), 2, reader.size)
+
+
+@pytest.mark.parametrize("form", SAVERS)
+def test_partition_folders_give_fields(tmp_path, form):
+    name = f"kind=very%20good/day=__HIVE_DEFAULT_PARTITION__/a.{form}"
+    save(tmp_path, name, SAVERS[form]([{"text": "a"}]))
+    assert read(tmp_path, Fields(label="kind")) == [{"text": "a", "kind": "very good", "day": None}]
+
+
+def test_a_table_of_ids_and_labels_labels_the_documents_beside_it(tmp_path):
+    save(tmp_path, "labels.csv", "id,label\n7,pos\n")
+    batch, _ = decoded(tmp_path, Fields(id="id"))
+    assert (batch.ids, batch.labels, batch.label_only) == (["7"], ["pos"], {0})
+
+
+def test_a_table_among_documents_is_not_one_of_them(tmp_path):
+    save(tmp_path, "1.txt", "a document, which is longer")
+    save(tmp_path, "labels.csv", "1,pos")
+    assert [record["id"] for record in read(tmp_path)] == ["1.txt"]
+
+
+def test_a_delta_table_is_refused(tmp_path):
+    save(tmp_path, "_delta_log/0.json", "{}")
+    with pytest.raises(InputError, match="deleted rows"):
         read(tmp_path)

@@ -1,14 +1,13 @@
 import gzip
-import json
 import lzma
 import os
 import random
 import tracemalloc
 
 import pytest
-import zstandard
+from backports import zstd
 
-from termsieve.connectors.files import reader as reader_module
+from termsieve.connectors.files import source as source_module
 from termsieve.connectors.files.reader import Reader
 from termsieve.connectors.files.settings import FileSettings
 from termsieve.connectors.formats.fields import Fields
@@ -16,7 +15,7 @@ from termsieve.connectors.formats.rejection import MAX_RECORD_BYTES
 from termsieve.errors import InputError
 from tests.connectors.files.samples import RECORDS, SAVERS, entries, read, save
 
-COMPRESSORS = {"gz": gzip.compress, "xz": lzma.compress, "zst": zstandard.compress}
+COMPRESSORS = {"gz": gzip.compress, "xz": lzma.compress, "zst": zstd.compress}
 WAYS = {
     "clean": lambda text: text,
     "byte-order mark": lambda text: "\ufeff" + text,
@@ -33,7 +32,7 @@ each_format = pytest.mark.parametrize("form", SAVERS)
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("block", [1, 7, 2**19])
 def test_each_way_of_saving_gives_the_clean_records(tmp_path, monkeypatch, form, way, block):
-    monkeypatch.setattr(reader_module, "BLOCK_BYTES", block)
+    monkeypatch.setattr(source_module, "BLOCK_BYTES", block)
     assert read(save(tmp_path, f"a.{form}", WAYS[way](SAVERS[form]()))) == RECORDS
 
 
@@ -41,7 +40,7 @@ def test_each_way_of_saving_gives_the_clean_records(tmp_path, monkeypatch, form,
 @pytest.mark.parametrize("seed", range(10))
 def test_awkward_text_survives_any_block_boundary(tmp_path, monkeypatch, form, seed):
     rng = random.Random(seed)
-    monkeypatch.setattr(reader_module, "BLOCK_BYTES", rng.randint(1, 90))
+    monkeypatch.setattr(source_module, "BLOCK_BYTES", rng.randint(1, 90))
     letters = 'ab ""\\,;\n[]{}é語😀\0\u2028\x0b\''
     records = [
         {"label": f"c{n}", "text": "".join(rng.choices(letters, k=rng.randrange(20)))}
@@ -107,18 +106,20 @@ def test_an_oversized_record_is_cut_and_the_next_is_served(tmp_path, form):
     records = [{"label": "a", "text": "é" * 3 * MAX_RECORD_BYTES}, {"label": "b", "text": "next"}]
     path = save(tmp_path, f"a.{form}", SAVERS[form](records))
     tracemalloc.start()
-    (_, raw, rejection), (_, following, accepted) = entries(path)
+    with Reader(path, Fields(), FileSettings()) as reader:
+        found = [(batch.documents().texts, letters) for batch, letters in reader.batches()]
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
+    [(_, _, raw, rejection)] = [letter for _, letters in found for letter in letters]
     assert (rejection.reason, len(raw)) == ("oversized", MAX_RECORD_BYTES)
-    assert (json.loads(following), accepted) == (records[1], None)
+    assert [text for texts, _ in found for text in texts] == ["next"]
     assert peak < 10 * MAX_RECORD_BYTES
 
 
-@pytest.mark.parametrize(("extra", "reason"), [(0, None), (1, "oversized")])
+@pytest.mark.parametrize(("extra", "reason"), [(0, "unreadable"), (1, "oversized")])
 def test_the_record_limit_is_exact(tmp_path, extra, reason):
-    [(_, _, rejection)] = entries(save(tmp_path, "a", b"x" * (MAX_RECORD_BYTES + extra) + b"\r\n"))
-    assert (rejection and rejection.reason) == reason
+    path = save(tmp_path, "a", b"x" * (MAX_RECORD_BYTES + extra) + b"\r\n")
+    assert read(path) == [reason]
 
 
 @pytest.mark.parametrize(
@@ -131,7 +132,7 @@ def test_the_record_limit_is_exact(tmp_path, extra, reason):
 )
 @pytest.mark.parametrize("block", [1, 2**19])
 def test_records_know_their_lines(tmp_path, monkeypatch, name, content, lines, block):
-    monkeypatch.setattr(reader_module, "BLOCK_BYTES", block)
+    monkeypatch.setattr(source_module, "BLOCK_BYTES", block)
     assert [line for line, _, _ in entries(save(tmp_path, name, content))] == lines
 
 
@@ -165,7 +166,7 @@ def test_progress_counts_stored_bytes(tmp_path, compress):
     text = SAVERS["jsonl"]([{"text": os.urandom(500).hex()} for _ in range(3000)])
     path = save(tmp_path, "a" if compress is bytes else "a.gz", compress(text.encode()))
     with Reader(path, Fields(), FileSettings()) as reader:
-        progress = [reader.consumed for _ in reader]
+        progress = [reader.consumed for _ in reader.batches()]
     assert 0 < progress[0] < progress[-1] == reader.size == path.stat().st_size
 
 
@@ -183,12 +184,12 @@ def test_a_slow_pipe_is_prompt_and_stops_at_a_whole_record(monkeypatch, form, fi
     with os.fdopen(source) as stdin, os.fdopen(sink, "wb", buffering=0) as pipe:
         monkeypatch.setattr("sys.stdin", stdin)
         with Reader(None, Fields(), FileSettings(format=form), lambda: stop) as reader:
-            chunks = iter(reader)
+            texts = (batch.texts for batch, _ in reader.batches())
             pipe.write(first + partial)
-            assert next(chunks).values == [b'{"text":"a","label":"b"}']
-            assert next(chunks).values == []
+            assert next(texts) == ["a"]
+            assert next(texts) == []
             stop = True
-            assert [value for chunk in chunks for value in chunk.values] == []
+            assert not any(texts)
     assert (reader.name, reader.size, reader.consumed) == (
         "standard input",
         None,

@@ -1,15 +1,16 @@
 import csv
-import json
+from types import SimpleNamespace
 
 import pytest
 
-from termsieve.connectors.files import reader
-from termsieve.connectors.files.blocks import Stopped
+from termsieve.connectors.files import source
+from termsieve.connectors.files.settings import FileSettings
+from termsieve.connectors.files.source import Stopped
+from termsieve.connectors.formats import table as table_format
 from termsieve.connectors.formats.fields import Fields
 from termsieve.connectors.formats.rejection import MAX_RECORD_BYTES
-from termsieve.connectors.formats.table import read_table
 from termsieve.errors import InputError
-from tests.connectors.files.samples import RECORDS, entries, read, save, table
+from tests.connectors.files.samples import RECORDS, decoded, entries, read, save, table
 
 WAYS = {
     "semicolons": lambda _: table(delimiter=";"),
@@ -56,7 +57,7 @@ def test_columns_take_the_configured_names(tmp_path):
 
 @pytest.mark.parametrize("block", [1, 2**19])
 def test_quotes_in_an_unquoted_tsv_are_text(tmp_path, monkeypatch, block):
-    monkeypatch.setattr(reader, "BLOCK_BYTES", block)
+    monkeypatch.setattr(source, "BLOCK_BYTES", block)
     texts = ['"Opens', "plain", 'closes"', '"Great" film', 'a 5" nail', '"never closed', "last"]
     path = save(tmp_path, "a.tsv", "label\ttext\n" + "".join(f"a\t{text}\n" for text in texts))
     assert [record["text"] for record in read(path)] == texts
@@ -77,8 +78,9 @@ def test_a_stray_quote_on_a_pipe_holds_few_rows_back_and_a_stop_loses_none(after
         assert len(out) == unprompted
         raise Stopped
 
-    for chunk in read_table(pipe(), Fields(), "\t"):
-        out += [json.loads(value)["text"] for value in chunk.values]
+    piped = SimpleNamespace(blocks=lambda _: pipe())
+    for chunk in table_format.read(piped, Fields().paths(), FileSettings(format="tsv")):
+        out += [record["text"] for record in chunk.records]
     assert out == ['"open', *["more"] * after]
 
 
@@ -148,7 +150,7 @@ def test_two_columns_for_one_field(tmp_path):
     path = save(tmp_path, "a.csv", "Text,text,label\na,b,c\n")
     assert read(path) == [{"Text": "a", "text": "b", "label": "c"}]
     with pytest.raises(InputError, match="several columns"):
-        read(save(tmp_path, "b.csv", "text,text,label\na,b,c\n"))
+        read(save(tmp_path, "b.csv", "Text,TEXT,label\na,b,c\n"))
 
 
 def test_the_lines_of_an_oversized_cell_do_not_become_rows(tmp_path):
@@ -163,3 +165,86 @@ def test_cells_that_never_close_are_one_bad_row(tmp_path):
     assert read(save(tmp_path, "a.csv", 'label,text\na,"b\n' + 'c","d","e\n' * 50_000)) == [
         "unreadable"
     ]
+
+
+@pytest.mark.parametrize(("name", "text"), [("Note", "a"), ("note_3", "b"), ("column_4", "c")])
+def test_a_repeated_or_unnamed_column_can_be_chosen(tmp_path, name, text):
+    path = save(tmp_path, "a.csv", "label,Note,Note,\nx,a,b,c\n")
+    assert decoded(path, Fields(text=(name,)))[0].texts == [text]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "settings"),
+    [
+        ("a.csv", table(), {}),
+        ("a.csv", table(delimiter=";"), {}),
+        ("no extension", table(delimiter="\t"), {}),
+        ("a.txt", table(delimiter="^"), {"separator": "^"}),
+        ("a.csv", table(delimiter="\t"), {"separator": "tab"}),
+    ],
+)
+def test_a_table_without_a_header_is_read_by_its_columns(tmp_path, name, content, settings):
+    settings["columns"] = ("id", "label", "text")
+    assert read(save(tmp_path, name, content.partition("\n")[2]), **settings) == RECORDS
+    assert read(save(tmp_path, name, content), **settings) == RECORDS
+
+
+def test_a_missing_header_or_a_wrong_count_names_the_setting(tmp_path):
+    path = save(tmp_path, "a.tsv", "ham\tsee you\nspam\twin, now\n")
+    for columns in (), ("id", "x", "label", "text"):
+        with pytest.raises(InputError, match=r"files\.columns"):
+            read(path, columns=columns)
+
+
+AWKWARD = ['he said "no" twice', '"a", b', 'ends in "', "it's; 'so', yes", 'a\n"b" c', "\\", '","']
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize(
+    ("settings", "dialect"),
+    [
+        ({"escape": "\\"}, {"escapechar": "\\", "doublequote": False}),
+        ({"quote": "'"}, {"quotechar": "'"}),
+        ({"quote": "'", "escape": "\\"}, {"quotechar": "'", "escapechar": "\\", "doublequote": 0}),
+    ],
+)
+def test_other_dialects_by_setting(tmp_path, settings, dialect, separator, quoting):
+    records = [{"label": "a", "text": text} for text in AWKWARD]
+    path = save(tmp_path, "a.csv", table(records, delimiter=separator, quoting=quoting, **dialect))
+    assert read(path, **settings) == records
+
+
+@pytest.mark.parametrize("separator", ",\t")
+@pytest.mark.parametrize("text", [AWKWARD[0], AWKWARD[1], AWKWARD[2], AWKWARD[4]])
+def test_backslash_quotes_are_not_misread_without_their_setting(tmp_path, text, separator):
+    records = [{"label": "a", "text": text}, {"label": "b", "text": "next"}]
+    dialect = {"escapechar": "\\", "doublequote": False, "quoting": csv.QUOTE_ALL}
+    batch, [letter] = decoded(
+        save(tmp_path, "a.csv", table(records, delimiter=separator, **dialect))
+    )
+    assert "files.escape" in str(letter)
+    assert batch.documents().texts == ["next"]
+
+
+def test_an_escape_before_an_ordinary_character_is_text(tmp_path):
+    path = save(tmp_path, "a.csv", "label,text\n\\N,C:\\new\\, a\\\nb\n")
+    assert read(path, escape="\\") == [{"label": "\\N", "text": "C:\\new, a\nb"}]
+
+
+def test_single_quotes_name_their_setting(tmp_path):
+    _, [letter] = decoded(save(tmp_path, "a.csv", "label;text\na;'b; c'\n"))
+    assert "files.quote" in str(letter)
+    with pytest.raises(InputError, match=r"files\.quote"):
+        read(save(tmp_path, "a.csv", "'label';'text'\n'a';'b'\n"))
+
+
+def test_quotes_can_be_turned_off(tmp_path):
+    path = save(tmp_path, "a.csv", 'label,text\na,"b\nc,d"\n')
+    assert [row["text"] for row in read(path, quote="none")] == ['"b', 'd"']
+
+
+@pytest.mark.parametrize("settings", [{"separator": "::"}, {"separator": '"'}, {"escape": "\n"}])
+def test_an_impossible_dialect_is_refused(settings):
+    with pytest.raises(ValueError, match=f"files.{next(iter(settings))}"):
+        FileSettings(**settings)

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from termsieve.connectors.files.writer import refuse_overlap, writing
+from termsieve.connectors.files.writer import open_writer, refuse_overlap, writing
+from termsieve.connectors.formats.fields import Fields
 from termsieve.errors import ConfigError, TermsieveError
 from tests.connectors.files.samples import RECORDS, json_lines, read, save
 
@@ -120,3 +121,19 @@ def test_redirections_count(tmp_path, stream, call):
             [sys.executable, "-c", code, path], stderr=subprocess.PIPE, text=True, **{stream: file}
         )
     assert "same file as the input" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "emit"),
+    [
+        *((n, "features") for n in ("a.CSV", "a.xlsx", "a.parquet.gz", "a.jsonl.bz2", "a.vw")),
+        ("a.parquet", "vw"),
+    ],
+)
+def test_a_name_that_promises_another_format_is_refused(tmp_path, name, emit):
+    with (
+        pytest.raises(ConfigError, match="end the name"),
+        open_writer(tmp_path / name, Fields(), emit),
+    ):
+        pass
+    assert not list(tmp_path.iterdir())

@@ -5,10 +5,22 @@ from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 
-from termsieve.connectors.formats.times import parse_time
+from termsieve.connectors.files import source
+from termsieve.connectors.files.reader import Reader
+from termsieve.connectors.files.settings import FileSettings
+from termsieve.connectors.formats.fields import Fields
+from termsieve.connectors.formats.times import Times
+from tests.connectors.files.samples import save
 
 DAY = datetime(2024, 3, 15, tzinfo=UTC).timestamp()
 MOMENT = DAY + 14.5 * 3600
+
+
+def parse_time(value, time_format):
+    [found] = Times(time_format).read([value])
+    if isinstance(found, ValueError):
+        raise found
+    return found
 
 
 @pytest.fixture(autouse=True)
@@ -41,6 +53,12 @@ def far_from_greenwich(monkeypatch):
         "3/15/2024 2:30:00 pm",
         "15.03.2024, 15:30 GMT+1",
         "2024/3/15 14:30",
+        "3/15/24 14:30",
+        "15.03.24 14:30",
+        "2024. 3. 15. 14:30",
+        "Fri Mar 15 2024 07:30:00 GMT-0700 (Pacific Daylight Time)",
+        202403151430,
+        datetime(2024, 3, 15, 14, 30),
         "２０２４年３月１５日 14:30",
         int(MOMENT),
         MOMENT,
@@ -78,15 +96,20 @@ def test_seeded_moments_round_trip():
     [
         ("01/02/2024", "ambiguous"),
         ("1-2-2024 10:00", "ambiguous"),
-        ("15/03/24", "ambiguous"),
+        ("15/03/24", "year could be its first"),
+        ("15 March", "not ISO 8601"),
+        ("14:30", "not ISO 8601"),
+        ("15 Mar 2024 14:30 +9900", "not ISO 8601"),
+        (2010, "too small"),
+        ("45366.5", "too small"),
+        ("202403", "too small"),
         ("2024-02-30", "calendar"),
         ("2024-03-15 25:00", "calendar"),
         ("15 Mar 2024 14:30 IST", "not ISO 8601"),
         ("March 2024", "not ISO 8601"),
         ("yesterday", "not ISO 8601"),
         ("1e999", "too large"),
-        (10**400, "too large"),
-        (float("nan"), "too large"),
+        (10**40, "too large"),
     ],
     ids=lambda value: str(value)[:24],
 )
@@ -107,3 +130,22 @@ def test_a_format_settles_an_ambiguous_date():
     assert parse_time("01/02/2024", "%m/%d/%Y") == parse_time("2024-01-02", None)
     with pytest.raises(ValueError, match=r"does not fit fields\.time_format"):
         parse_time("secret", "%d/%m/%Y")
+    assert parse_time(2024.0, "%Y") == parse_time("2024-01-01", None)
+    assert parse_time(7, "%s") == 7
+
+
+@pytest.mark.parametrize("spelling", ["%d/%m/%Y", "%m/%d/%Y %H:%M", "%m-%d-%y", "%-d.%-m.%y"])
+@pytest.mark.parametrize("block", [30, 2**19])
+def test_the_order_of_day_and_month_belongs_to_the_column(tmp_path, monkeypatch, spelling, block):
+    monkeypatch.setattr(source, "BLOCK_BYTES", block)
+    days = [datetime(2023, 1, 1, tzinfo=UTC) + timedelta(n) for n in range(365)]
+    path = save(tmp_path, "a.csv", "text,at\n" + "".join(f"a,{d:{spelling}}\n" for d in days))
+    with Reader(path, Fields(time="at"), FileSettings()) as reader:
+        times = [time for batch, _ in reader.batches() for time in batch.times]
+    assert times == [day.timestamp() for day in days]
+
+
+def test_a_column_with_both_orders_settles_nothing():
+    first, second, third = Times(None).read(["15/03/2024", "03/15/2024", "01/02/2024"])
+    assert first == second == DAY
+    assert "day could be its month" in str(third)
