@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Protocol
 
 from termsieve.connectors.files.compression import COMPRESSIONS, split_name
 from termsieve.connectors.files.reader import is_standard
@@ -41,23 +41,36 @@ def writing(path: Path | None) -> Iterator[BinaryIO]:
             yield file
 
 
-class Writer:
-    """Output records, a line each."""
-
-    columnar = False  # Whether `write` takes `Arrays` in place of `Rendered`.
-
-    def __init__(self, file: BinaryIO, fields: Fields, emit: str) -> None:
-        self._file, self._encoder = file, Encoder(fields, emit)
-        self.flush, self.isatty = file.flush, file.isatty
+class Writer(Protocol):
+    columnar: bool  # Whether `write` takes `Arrays` in place of `Rendered`.
 
     def write(self, batch: Batch, results: Any) -> int:
         """Returns the size of the records in bytes."""
+
+    def flush(self) -> None: ...
+
+    def isatty(self) -> bool: ...
+
+
+class _LineWriter:
+    columnar = False
+
+    def __init__(self, file: BinaryIO, fields: Fields, emit: str) -> None:
+        self._file, self._encoder = file, Encoder(fields, emit)
+
+    def flush(self) -> None:
+        self._file.flush()
+
+    def isatty(self) -> bool:
+        return self._file.isatty()
+
+    def write(self, batch: Batch, results: Any) -> int:
         return self._file.write(b"\n".join([*self._encoder.encode(batch, results), b""]))
 
 
 @contextmanager
-def open_writer(path: Path | None, fields: Fields, emit: str) -> Iterator[Any]:
-    """A `Writer`, or its like for Parquet, by the extension."""
+def open_writer(path: Path | None, fields: Fields, emit: str) -> Iterator[Writer]:
+    """Lines, or Parquet if the extension says so."""
     if path and EXTENSIONS.get(path.suffix.lower()) == "parquet" and emit != "vw":
         with needs("parquet", "a .parquet file"):
             from termsieve.connectors.formats.parquet_output import ParquetWriter
@@ -67,7 +80,7 @@ def open_writer(path: Path | None, fields: Fields, emit: str) -> Iterator[Any]:
             writer.finish(file)
     else:
         with writing_lines(path, emit == "vw") as file:
-            yield Writer(file, fields, emit)
+            yield _LineWriter(file, fields, emit)
 
 
 def writing_lines(path: Path | None, vw: bool = False) -> AbstractContextManager[BinaryIO]:
