@@ -72,7 +72,7 @@ class Learner:
 
     @property
     def due(self) -> bool:
-        return self._schedule.due or self.embeddings.improved
+        return self._schedule.due or self.embeddings.awaits_refresh(self.window.arrived)
 
     @property
     def slack(self) -> tuple[int, int]:
@@ -159,6 +159,7 @@ class Learner:
 
     def slide(self) -> None:
         """Bound the window and restart the countdown, without computing a model."""
+        self.embeddings.collect()
         self._bound()
         counted = len(self.window)
         if self.settings.needs_labels:

@@ -10,8 +10,7 @@ from termsieve.models.methods import hyperplane, stoplists
 from termsieve.models.methods.registry import Ranking
 from termsieve.models.methods.selection import stopped
 from termsieve.models.settings import ModelSettings
-from termsieve.models.vectors.embeddings import Vectors
-from termsieve.models.vectors.skipgram import skipgram
+from termsieve.models.vectors.table import Vectors
 from termsieve.schema import build
 from tests.support.oracles import labelled
 
@@ -75,7 +74,7 @@ def test_the_end_of_a_very_long_document_is_trained():
     filler = " ".join(f"w{n % 5000}" for n in range(25_000))
     settings = {"skipgram.dimensions": 10, "skipgram.epochs": 2}
     evidence = evidence_of([f"{filler} {'telling last ' * 20}"], ["a"], settings)
-    terms, values = skipgram(evidence)
+    terms, values = evidence.embeddings.skipgram(evidence)
     (row,) = np.flatnonzero(terms == evidence.terms.tolist().index("last"))
     assert abs(values[row]).max() > 1 / 10  # The bound of an untrained vector.
 
