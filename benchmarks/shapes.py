@@ -62,7 +62,8 @@ def column(rows: list[dict], megabytes: int, folder: Path) -> Iterator[tuple[str
         return f"{measure('command', count, [TERMSIEVE, *arguments]).cpu_seconds:.1f} s"
 
     yield "defaults", speed("--save-model", model)
-    yield "`tokenizer.phrases`", speed("--set", "tokenizer.phrases=true")
+    for option in "phrases=true", "stems=true", "html=true", "redact=email,url,phone,card":
+        yield f"`tokenizer.{option.partition('=')[0]}`", speed("--set", f"tokenizer.{option}")
     for form in "features", "tokens", "text", "vw":
         yield f"`--model`, `emit: {form}`", speed("--model", model, "--set", f"emit={form}")
     for method in sorted(STOPLISTS.keys() - {"fused", "hyperplane"}):

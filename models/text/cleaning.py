@@ -5,11 +5,14 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from termsieve.models.text.redaction import KINDS, redactors
+from msgspec.structs import replace
+
+from termsieve.models.text.redaction import END, KINDS, redactors
 from termsieve.models.text.settings import TokenizerSettings
 
 NOTABLE_SHARE = 0.01  # Of a sample's texts.
 
+ESCAPE = 0x1B
 _COLOUR = re.compile(r"\x1b\[[0-?]*+m")
 _CODE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\a\x1b\n]*+(?:\a|\x1b\\)|[ -/]*+[0-~])?")
 
@@ -39,25 +42,29 @@ def without_markup(text: str) -> str:
     return _ENTITY.sub(lambda entity: _decoded(entity[0]), text) if "&" in text else text
 
 
-def cleaned(texts: Sequence[str], settings: TokenizerSettings) -> list[str]:
-    steps = [without_markup] * settings.html + redactors(settings.redact)
-    each = map(without_codes, texts)
-    for step in steps:
-        each = map(step, each)
-    return list(each)
+def cleaned(texts: Sequence[str], settings: TokenizerSettings) -> bytes:
+    """The texts in UTF-8, with END after each."""
+    if settings.html:
+        texts = [without_markup(without_codes(text)) for text in texts]
+    data = END.join([*[text.encode("utf-8", "replace") for text in texts], b""])
+    if ESCAPE in data:
+        return cleaned(list(map(without_codes, texts)), replace(settings, html=False))
+    for redact in redactors(settings.redact):
+        data = redact(data)
+    return data
 
 
 def suggestions(texts: Sequence[str], settings: TokenizerSettings) -> list[str]:
     """A sentence for each setting that this sample calls for and that is not yet on."""
-    found, shown = [], list(map(without_markup, texts))
-    if not settings.html and (share := _changed(texts, shown)) >= NOTABLE_SHARE:
-        found.append(
-            f"{share:.0%} of the texts hold HTML tags or entities; set tokenizer.html=true"
-        )
-    shares = {}
-    for kind, redact in KINDS.items():
-        before, shown = shown, list(map(redact, shown))
-        if kind not in settings.redact and (share := _changed(before, shown)) >= NOTABLE_SHARE:
+    found, shares = [], {}
+    plain, data = (cleaned(texts, TokenizerSettings(html=html)) for html in (False, True))
+    if not settings.html and (share := _changed(plain, data)) >= NOTABLE_SHARE:
+        advice = "set tokenizer.html=true"
+        found.append(f"{share:.0%} of the texts hold HTML tags or entities; {advice}")
+    for kind in KINDS:
+        (redact,) = redactors((kind,))
+        before, data = data, redact(data)
+        if kind not in settings.redact and (share := _changed(before, data)) >= NOTABLE_SHARE:
             shares[kind] = share
     if shares:
         seen = ", ".join(f"{kind} in {share:.0%}" for kind, share in shares.items())
@@ -66,5 +73,6 @@ def suggestions(texts: Sequence[str], settings: TokenizerSettings) -> list[str]:
     return found
 
 
-def _changed(before: Sequence[str], after: Sequence[str]) -> float:
-    return sum(map(str.__ne__, before, after)) / max(1, len(before))
+def _changed(before: bytes, after: bytes) -> float:
+    """The share of the texts that differ."""
+    return sum(map(bytes.__ne__, before.split(END), after.split(END))) / max(1, before.count(END))

@@ -10,26 +10,24 @@ import numpy as np
 
 from termsieve.models.jit import Array, at, kernel, signed, step, words_of
 from termsieve.models.text import characters as ch
+from termsieve.models.text import redaction
 from termsieve.models.text.characters import code_point
-from termsieve.models.text.cleaning import cleaned, without_codes
+from termsieve.models.text.cleaning import ESCAPE, cleaned
 from termsieve.models.text.settings import TokenizerSettings
 
-END = 0xFF  # Ends each document of a batch; UTF-8 never holds this byte.
-_END, _PADDING = bytes([END]), bytes(24)
-_NEWLINE, _SPACE, _ESCAPE = b"\n \x1b"
+END = redaction.END[0]
+_END, _PADDING = chr(END), bytes(24)
+_NEWLINE, _SPACE = b"\n "
 _NOT_ASCII = np.uint64(0x8080808080808080)
 
 
 def packed(texts: Sequence[str], settings: TokenizerSettings) -> bytes:
-    if settings.html or settings.redact:
-        texts = cleaned(texts, settings)
-    if plain := all(map(str.isascii, texts)):
-        data = chr(END).join([*texts, ""]).encode("latin-1")
-    else:
-        data = _END.join([*[text.encode("utf-8", "replace") for text in texts], _PADDING])
-    if _ESCAPE in data:
-        return packed(list(map(without_codes, texts)), TokenizerSettings())
-    if plain or not len(cuts := _stretches(data, ch.TABLE)):
+    if not (settings.html or settings.redact) and all(map(str.isascii, texts)):
+        data = _END.join([*texts, ""]).encode("latin-1")
+        if ESCAPE not in data:
+            return data
+    data = cleaned(texts, settings) + _PADDING
+    if not len(cuts := _stretches(data, ch.TABLE)):
         return data
     stretches = _cut_out(data, cuts).tobytes().decode()
     folded = ch.fold(stretches)

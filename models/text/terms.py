@@ -36,6 +36,17 @@ class Terms(NamedTuple):
     def tolist(self) -> list[str]:
         return self.text.tobytes().decode().split("\n")[:-1]
 
+    def as_tokens(self, offsets: Array, stems: bool = False) -> Tokens:
+        """These terms as the occurrences of a batch. `stems` says that words have theirs."""
+        edges = self.offsets.astype(np.uint32)
+        starts, lengths = edges[:-1].copy(), np.diff(edges) - np.uint32(1)
+        if stems:
+            rows = self.stems()[:-1]
+            words = np.flatnonzero((rows >= 0) & (self.keys[rows] == self.keys[1:]))
+            starts[words + 1] = starts[words]
+        text = np.r_[self.text, np.zeros(24, np.uint8)]
+        return Tokens(text, starts, starts + lengths, self.keys, offsets)
+
     def phrases(self) -> Array:
         """Which terms are pairs of words."""
         return _phrases(self.text, self.offsets)

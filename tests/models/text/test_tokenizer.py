@@ -35,6 +35,14 @@ def test_a_stem_follows_its_word_where_it_is_shorter():
     assert listed.stems().tolist() == [-1, 0, -1, -1, -1]
 
 
+def test_spelt_terms_become_the_tokens_that_they_were():
+    texts = ["running runni short", "", "runni running on"]
+    tokens = tokenize(texts, TokenizerSettings(phrases=True, stems=True))
+    again = Terms.of(map(tokens.term, range(len(tokens.keys)))).as_tokens(tokens.offsets, True)
+    assert again.lists() == tokens.lists()
+    assert again.stems().tolist() == tokens.stems().tolist()
+
+
 def test_canonically_equivalent_texts_agree():
     rng = random.Random(2)
     texts = [oracles.wild_text(rng) for _ in range(2000)]
