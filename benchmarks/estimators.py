@@ -30,7 +30,6 @@ from threadpoolctl import threadpool_limits
 from termsieve import Sieve, SieveVectorizer
 from termsieve.connectors.files.reader import Reader
 from termsieve.connectors.files.settings import FileSettings
-from termsieve.connectors.formats.codec import Codec
 from termsieve.connectors.formats.fields import Fields
 from termsieve.models.estimators.columns import feature_matrix
 
@@ -47,8 +46,8 @@ CLASSIFIERS: dict[str, Callable[[], Any]] = {
 
 def read(path: Path) -> Corpus:
     with Reader(path, Fields(), FileSettings()) as reader:
-        documents = Codec(Fields()).decode([value for chunk in reader for value in chunk.values])
-    return documents.accepted()[:2]
+        batches = [batch.documents() for batch, _ in reader.batches()]
+    return [t for each in batches for t in each.texts], [y for each in batches for y in each.labels]
 
 
 def river_tfidf(texts: list[str], _: list[object]) -> None:

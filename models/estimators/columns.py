@@ -3,16 +3,18 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.sparse import csr_matrix
+from scipy.sparse import csr_matrix, hstack
 
 from termsieve.models.jit import Array
-from termsieve.models.snapshot.kernel import weigh
+from termsieve.models.snapshot.kernel import Weighed, weigh
 from termsieve.models.snapshot.snapshot import Snapshot
 from termsieve.models.text.index import index_of, rows_of
 from termsieve.models.text.terms import Terms, Vocabulary
 from termsieve.models.text.tokenizer import tokenize
+from termsieve.models.vectors.pooling import pool
+from termsieve.models.vectors.table import WordVectors
 
-_BATCH = 500  # Documents whose tokens fit the processor's cache.
+BATCH = 500  # Documents whose tokens fit the processor's cache.
 
 
 def feature_matrix(snapshot: Snapshot, texts: Sequence[str]) -> tuple[csr_matrix, Terms]:
@@ -31,8 +33,29 @@ def feature_matrix(snapshot: Snapshot, texts: Sequence[str]) -> tuple[csr_matrix
     return csr_matrix((*parts, offsets), (len(texts), len(vocabulary))), vocabulary.terms
 
 
+def vector_names(vectors: WordVectors | None) -> list[str]:
+    """No term can be one of these, since none holds an underscore."""
+    return [f"vector_{k}" for k in range(vectors.values.shape[1])] if vectors else []
+
+
+def pooled(vectors: WordVectors, weighed: Weighed) -> Array:
+    """To three decimals, as the daemon emits them."""
+    return pool(vectors, weighed).astype(float).round(3)
+
+
+def beside(
+    columns: csr_matrix, vectors: WordVectors | None, matrix: csr_matrix, terms: Terms
+) -> csr_matrix:
+    """These columns, and then the pooled vectors of a `feature_matrix`, if there are any."""
+    if not vectors:
+        return columns
+    tokens = terms.as_tokens(np.array([0, len(terms.keys)]))
+    weighed = Weighed(tokens, matrix.indices, matrix.data, matrix.indptr.astype(np.int64))
+    return hstack([columns, csr_matrix(pooled(vectors, weighed))], format="csr")
+
+
 def _batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
-    return (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
+    return (texts[start : start + BATCH] for start in range(0, len(texts), BATCH))
 
 
 class Columns:

@@ -1,12 +1,15 @@
 """The weight-surface paper's classifier as a river classifier, over the sliding window."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from river import base
 
 from termsieve.errors import ConfigError
-from termsieve.models.estimators.inputs import Document, Names, text_of
-from termsieve.models.estimators.parameters import settings_from
+from termsieve.models.estimators.inputs import Document, Names, label_of, text_of
+from termsieve.models.estimators.locking import Locked
+from termsieve.models.estimators.parameters import KEYS, settings_from
 from termsieve.models.estimators.stream import Stream
 from termsieve.models.learner import Learner
 from termsieve.models.methods.categories import WEIGHTINGS, Categories, Weighting, categories
@@ -19,21 +22,22 @@ class _CategoryLearner(Learner):
 
     def __init__(self, settings: ModelSettings, weighting: Weighting) -> None:
         super().__init__(settings)
-        self.fitted: Categories | None = None
-        self.labels: list[Any] = []  # Of the fitted classes, as the caller first spelt them.
+        # With each class as the caller first spelt it; one value, so that threads see a pair.
+        self.fitted: tuple[Categories | None, list[Any]] = None, []
         self.spellings: dict[str, Any] = {}
         self._weighting = weighting
 
     def refresh(self, retrain: bool = False) -> None:
         evidence = self.evidence()
         # Nothing is held back at a refresh, so a class outside the window has left for good.
-        self.spellings = {name: self.spellings[name] for name in self.window.classes}
+        self.spellings = {name: self.spellings[name] for name in self.window.class_sizes()}
         if not self.reason:
-            self.fitted = categories(evidence, self._weighting)
-            self.labels = [self.spellings[name] for name in self.fitted.classes]
+            fitted = categories(evidence, self._weighting)
+            self.fitted = fitted, [self.spellings[name] for name in fitted.classes]
 
 
-class CosineClassifier(base.Classifier):
+@dataclass(kw_only=True, eq=False, repr=False)
+class CosineClassifier(Locked, base.Classifier):
     """Predicts the class whose vector is nearest to a text by cosine.
 
     It reads text itself, so it needs no transformer before it. It predicts nothing until its first
@@ -47,24 +51,20 @@ class CosineClassifier(base.Classifier):
     'pos'
     """
 
-    def __init__(
-        self,
-        *,
-        on: Names = "text",
-        weighting: Weighting = "surface",
-        phrases: bool | None = None,
-        window: int | None = None,
-        refresh: int | None = None,
-    ) -> None:
-        if weighting not in WEIGHTINGS:
+    on: Names = None
+    weighting: Weighting = "surface"
+    phrases: bool | None = None
+    stems: bool | None = None
+    html: bool | None = None
+    redact: Sequence[str] | None = None
+    window: int | None = None
+    refresh: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.weighting not in WEIGHTINGS:
             raise ConfigError(f"weighting: expected one of {', '.join(WEIGHTINGS)}")
-        self.on = on
-        self.weighting = weighting
-        self.phrases = phrases
-        self.window = window
-        self.refresh = refresh
-        settings = settings_from({"phrases": phrases, "window": window, "refresh": refresh})
-        self._learner = _CategoryLearner(settings, weighting)
+        settings = settings_from({k: v for k, v in vars(self).items() if k in KEYS})
+        self._learner = _CategoryLearner(settings, self.weighting)
         self._stream = Stream(self._learner)
 
     @property
@@ -72,22 +72,26 @@ class CosineClassifier(base.Classifier):
         return True
 
     def learn_one(self, x: Document, y: object) -> None:
-        text = text_of(x, self.on)
-        if (name := class_of(y)) is not None:
-            self._learner.spellings.setdefault(name, y)
-        self._stream.learn_one(text, y)
+        text, label = text_of(x, self.on), label_of(y)
+        with self._lock:
+            for tag in label if isinstance(label, tuple) else [label]:
+                if (name := class_of(tag)) is not None:
+                    self._learner.spellings.setdefault(name, tag)
+            self._stream.learn_one(text, label)
 
     def refresh_now(self) -> None:
         """Recompute the vectors from every document learnt so far."""
-        self._stream.refresh()
+        with self._lock:
+            self._stream.refresh()
 
     def predict_one(self, x: Document, **_: Any) -> Any:
-        fitted = self._learner.fitted
-        return self._learner.labels[fitted.predict([text_of(x, self.on)])[0]] if fitted else None
+        fitted, labels = self._learner.fitted
+        return labels[fitted.predict([text_of(x, self.on)])[0]] if fitted else None
 
     def predict_proba_one(self, x: Document, **_: Any) -> dict[Any, float]:
-        if not (fitted := self._learner.fitted):
+        fitted, labels = self._learner.fitted
+        if not fitted:
             return {}
         cosines = fitted.similarities([text_of(x, self.on)])[0]
         scores = cosines if cosines.any() else fitted.sizes
-        return dict(zip(self._learner.labels, (scores / scores.sum()).tolist(), strict=True))
+        return dict(zip(labels, (scores / scores.sum()).tolist(), strict=True))

@@ -4,15 +4,14 @@ from functools import cached_property
 from typing import Any
 
 from river import base
-from river.utils import dataframe
 
-from termsieve.models.estimators.columns import feature_matrix
-from termsieve.models.estimators.inputs import Document, is_frame, labels_for, text_of, texts_of
+from termsieve.models.estimators.columns import beside, feature_matrix, pooled, vector_names
+from termsieve.models.estimators.inputs import Document, label_of, labels_for, text_of, texts_of
 from termsieve.models.estimators.parameters import Parameters
 from termsieve.models.estimators.stream import Stream
-from termsieve.models.learner import Learner
-from termsieve.models.snapshot.kernel import features
+from termsieve.models.snapshot.kernel import features, weigh
 from termsieve.models.snapshot.snapshot import Snapshot
+from termsieve.models.text.tokenizer import tokenize
 
 # river 0.28 has one class for all transformers, and asks each whether it is `_supervised`.
 _Transformer: Any = getattr(base, "MiniBatchSupervisedTransformer", base.Transformer)
@@ -34,7 +33,9 @@ class Sieve(Parameters, _Transformer):  # type: ignore[misc]
 
     @cached_property
     def _stream(self) -> Stream:
-        return Stream(Learner(self._settings()), self._pinned())
+        # Threads may come here together, and must all get the one stream.
+        stream: Stream = self.__dict__.setdefault("_stream", self._start())
+        return stream
 
     @property
     def snapshot(self) -> Snapshot:
@@ -50,23 +51,38 @@ class Sieve(Parameters, _Transformer):  # type: ignore[misc]
 
     def refresh_now(self) -> Snapshot:
         """Recompute the model from every document learnt so far, as before saving it."""
-        return self._stream.refresh()
+        with self._lock:
+            return self._stream.refresh()
 
     def learn_one(self, x: Document, y: object = None) -> None:
-        self._stream.learn_one(text_of(x, self.on), y)
+        text, label = text_of(x, self.on), label_of(y)
+        with self._lock:
+            self._stream.learn_one(text, label)
 
     def transform_one(self, x: Document) -> dict[Any, float]:
-        return features(self._stream.snapshot.table, [text_of(x, self.on)])[0]
+        stream, texts = self._stream, [text_of(x, self.on)]
+        table = stream.snapshot.table
+        (found,) = features(table, texts)
+        if vectors := stream.pooled:
+            (vector,) = pooled(vectors, weigh(table, tokenize(texts, table.tokenizer))).tolist()
+            found.update(zip(vector_names(vectors), vector, strict=True))
+        return found
 
     def learn_many(self, X: Any, y: Any = None) -> None:
         texts = texts_of(X, self.on)
-        self._stream.learn_many(texts, labels_for(texts, y))
+        labels = labels_for(texts, y)
+        with self._lock:
+            self._stream.learn_many(texts, labels)
 
     def transform_many(self, X: Any) -> Any:
-        """A series or a data frame to a frame of the same library, sparse if that is pandas."""
-        like = dataframe.into_frame(X) if is_frame(X) else dataframe.into_series(X)
+        """Texts from any library to a pandas frame, since no other has sparse columns."""
+        import pandas as pd
+
+        vectors = self._stream.pooled
         matrix, terms = feature_matrix(self.snapshot, texts_of(X, self.on))
+        matrix = beside(matrix, vectors, matrix, terms)
         # river's classifiers fail on a frame with no columns, as when every term is stopped.
-        columns = terms.tolist() or [""]
+        columns = terms.tolist() + vector_names(vectors) or [""]
         matrix.resize(matrix.shape[0], len(columns))
-        return dataframe.sparse_to_native_frame(matrix, columns=columns, like=like)
+        index = X.index if isinstance(X, pd.Series | pd.DataFrame) else None
+        return pd.DataFrame.sparse.from_spmatrix(matrix, index, columns)

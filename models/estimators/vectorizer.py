@@ -1,7 +1,8 @@
 """The filter and the learner as a scikit-learn vectorizer."""
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Self
 
@@ -11,20 +12,25 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from termsieve.errors import ConfigError
-from termsieve.models.estimators.columns import Columns, feature_matrix
-from termsieve.models.estimators.inputs import Document, labels_for, texts_of
+from termsieve.models.estimators.columns import Columns, beside, feature_matrix, vector_names
+from termsieve.models.estimators.inputs import Document, labels_for, refuse_unread_text, texts_of
 from termsieve.models.estimators.parameters import Parameters
 from termsieve.models.estimators.stream import Stream
 from termsieve.models.jit import Array
-from termsieve.models.learner import Learner
 from termsieve.models.snapshot.snapshot import Snapshot
 from termsieve.models.text.index import index_of, rows_of
 from termsieve.models.text.terms import Terms
 from termsieve.models.window.settings import WindowSettings
 
 STREAM_COLUMNS = 2**18
+# The window and the columns were made with these, so only `fit` can take new values for them.
+_FIXED = (
+    *("n_features", "model", "vectors", "emit", "window"),
+    *("phrases", "stems", "html", "redact"),
+)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SieveVectorizer(Parameters, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[misc,call-arg]
     """Turns texts into a sparse matrix of the features that the daemon emits.
 
@@ -40,39 +46,7 @@ class SieveVectorizer(Parameters, TransformerMixin, BaseEstimator, auto_wrap_out
     [[0.0, 0.7]]
     """
 
-    # scikit-learn reads the parameters off this signature, so it cannot take them as **keywords.
-    def __init__(
-        self,
-        *,
-        n_features: int | None = None,
-        on: str | Sequence[str] = "text",
-        model: Snapshot | None = None,
-        stoplist: str | None = None,
-        fraction: float | None = None,
-        always_keep: Sequence[str] | None = None,
-        always_stop: Sequence[str] | None = None,
-        min_documents: int | None = None,
-        weights: str | None = None,
-        phrases: bool | None = None,
-        window: int | None = None,
-        refresh: int | None = None,
-        skipgram: Mapping[str, int] | None = None,
-    ) -> None:
-        super().__init__(
-            on=on,
-            model=model,
-            stoplist=stoplist,
-            fraction=fraction,
-            always_keep=always_keep,
-            always_stop=always_stop,
-            min_documents=min_documents,
-            weights=weights,
-            phrases=phrases,
-            window=window,
-            refresh=refresh,
-            skipgram=skipgram,
-        )
-        self.n_features = n_features
+    n_features: int | None = None
 
     def fit(self, X: Iterable[Document], y: Iterable[object] | None = None) -> Self:
         self.fit_transform(X, y)
@@ -80,18 +54,16 @@ class SieveVectorizer(Parameters, TransformerMixin, BaseEstimator, auto_wrap_out
 
     def fit_transform(self, X: Iterable[Document], y: Iterable[object] | None = None) -> csr_matrix:
         """The same as `fit` and then `transform`. Cross-fitting served classifiers worse."""
-        texts = texts_of(X, self.on)
-        whole = max(WindowSettings().documents, len(texts))
-        settings = self._settings(window=whole if self.window is None else self.window)
-        stream = Stream(Learner(settings), self._pinned())
-        stream.fit(texts, labels_for(texts, y))
+        texts, labels = self._read(X, y)
+        stream = self._start(max(WindowSettings().documents, len(texts)))
+        stream.fit(texts, labels)
         matrix, terms = feature_matrix(stream.snapshot, texts)
         kept = _kept(stream.snapshot)
         needed = len(terms.keys) + int((rows_of(index_of(terms.keys), kept.keys) < 0).sum())
-        self.stream_, self.columns_ = stream, Columns(self._width(needed))
-        self._admit(kept)
-        self._admit(terms)
-        return self.columns_.arrange(matrix, terms)
+        with self._lock:
+            self._begin(stream, needed)
+            self._admit(terms)
+            return self._arranged(matrix, terms)
 
     def partial_fit(self, X: Iterable[Document], y: Iterable[object] | None = None) -> Self:
         """Slide the window over a batch. The model refreshes when the daemon's would."""
@@ -102,40 +74,72 @@ class SieveVectorizer(Parameters, TransformerMixin, BaseEstimator, auto_wrap_out
         self, X: Iterable[Document], y: Iterable[object] | None = None
     ) -> csr_matrix:
         """The batch's features under the model that has not seen it, and then `partial_fit`."""
-        texts = texts_of(X, self.on)
-        labels = labels_for(texts, y)
-        if not hasattr(self, "stream_"):
-            self.stream_ = Stream(Learner(self._settings()), self._pinned())
-            self.columns_ = Columns(self._width(STREAM_COLUMNS))
-            self._admit(_kept(self.snapshot))
-        earlier = self.snapshot
-        matrix, terms = feature_matrix(earlier, texts)
-        self.stream_.learn_many(texts, labels)
-        if self.snapshot is not earlier:
-            self._admit(_kept(self.snapshot))
-        self._admit(terms)
-        return self.columns_.arrange(matrix, terms)
+        texts, labels = self._read(X, y)
+        with self._lock:
+            if hasattr(self, "stream_"):
+                self._take_new_parameters()
+            else:
+                self._begin(self._start(), STREAM_COLUMNS)
+            earlier = self.snapshot
+            matrix, terms = feature_matrix(earlier, texts)
+            self.stream_.learn_many(texts, labels)
+            if self.snapshot is not earlier:
+                self._admit(_kept(self.snapshot))
+            self._admit(terms)
+            return self._arranged(matrix, terms)
 
     def transform(self, X: Iterable[Document]) -> csr_matrix:
-        matrix, terms = feature_matrix(self.snapshot, texts_of(X, self.on))
-        return self.columns_.arrange(matrix, terms)
+        texts, snapshot = texts_of(X, self.on), self.snapshot
+        matrix, terms = feature_matrix(snapshot, texts)  # Threads do this side by side.
+        with self._lock:
+            if self.snapshot is not snapshot:
+                matrix, terms = feature_matrix(self.snapshot, texts)
+            return self._arranged(matrix, terms)
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
         """Each column's term. A spare one is `_` and its number, which no term can be."""
-        check_is_fitted(self)
-        names, width = self.columns_.names, self.columns_.width
-        return np.array(names + [f"_{n}" for n in range(len(names), width)], object)
+        with self._lock:
+            check_is_fitted(self)
+            names, width = self.columns_.names, self.columns_.width
+            spare = [f"_{n}" for n in range(len(names), width)]
+            return np.array(names + spare + vector_names(self.stream_.pooled), object)
 
     @property
     def snapshot(self) -> Snapshot:
         """The model that transforms now."""
-        check_is_fitted(self)
-        return self.stream_.snapshot
+        with self._lock:
+            check_is_fitted(self)
+            return self.stream_.snapshot
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
+
+    def _read(self, X: object, y: Iterable[object] | None) -> tuple[list[str], list[object]]:
+        texts = texts_of(X, self.on)
+        labels = labels_for(texts, y)
+        if self.on is None:
+            refuse_unread_text(X, labels)
+        return texts, labels
+
+    def _begin(self, stream: Stream, width: int) -> None:
+        self.stream_, self.columns_ = stream, Columns(self._width(width))
+        self._fixed = {name: getattr(self, name) for name in _FIXED}
+        self._admit(_kept(stream.snapshot))
+
+    def _take_new_parameters(self) -> None:
+        """Those that `set_params` has changed since the last call that learnt."""
+        for name, value in self._fixed.items():
+            if not np.array_equal(np.array(getattr(self, name), object), np.array(value, object)):
+                raise ConfigError(f"{name} cannot change between calls of partial_fit; call fit")
+        before = self.stream_.learner.settings
+        if (settings := self._settings(before.window.documents)) != before:
+            self.stream_.configure(settings)
+            self._admit(_kept(self.snapshot))
+
+    def _arranged(self, matrix: csr_matrix, terms: Terms) -> csr_matrix:
+        return beside(self.columns_.arrange(matrix, terms), self.stream_.pooled, matrix, terms)
 
     def _width(self, default: int) -> int:
         if self.n_features is None:

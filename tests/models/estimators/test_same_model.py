@@ -12,14 +12,20 @@ from termsieve.models.learner import Learner
 from termsieve.models.settings import ModelSettings
 from termsieve.models.snapshot.kernel import features
 from termsieve.models.window import schedule
+from termsieve.models.window.observations import Observations
 from tests.support.ecosystem import AWKWARD, corpus, daemon_features, rows
 
 SETTINGS = {
     "defaults": ({}, []),
     "sliding phrases": (
-        {"phrases": True, "window": 300, "refresh": 70, "always_stop": ["Gem"]},
+        {"phrases": True, "stems": True, "html": True, "redact": ["email"]}
+        | {"window": 300, "refresh": 70, "always_stop": ["Gem"], "classifier": "logistic"},
         [
             "--set=tokenizer.phrases=true",
+            "--set=tokenizer.stems=true",
+            "--set=tokenizer.html=true",
+            "--set=tokenizer.redact=email",
+            "--set=tuning.classifier=logistic",
             "--set=window.documents=300",
             "--set=refresh.documents=70",
             "--set=stoplist.always_stop=Gem",
@@ -91,8 +97,8 @@ def test_holding_documents_back_never_delays_a_refresh(monkeypatch):
     texts, labels = corpus(1200)
     texts = [f"{text} " * chance.choice([0, 1, 1, 1, 1, 3, 12]) for text in texts]
     learner, expected = Learner(ModelSettings()), []
-    for part in learner.steps(texts, labels):
-        expected += features((learner.snapshot or Sieve().snapshot).table, texts[part])
+    for step in learner.run(Observations.of(texts, labels, learner.settings.tokenizer)):
+        expected += features(step.snapshot.table, texts[step.rows])
     assert list(one_at_a_time(Sieve(), texts, labels)) == expected
 
 

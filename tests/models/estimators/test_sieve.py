@@ -2,6 +2,8 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from river import base, compose, evaluate, metrics, naive_bayes
 
@@ -138,8 +140,54 @@ def test_a_pinned_model_survives_cloning_and_takes_the_lists():
         ({"window": 0}, "window"),
         ({"skipgram": {"epoch": 1}}, "did you mean skipgram.epochs"),
         ({"model": "model.sieve"}, "termsieve.load"),
+        ({"vectors": "words.vec"}, "termsieve.load_vectors"),
+        ({"emit": "vector"}, "needs vectors"),
+        ({"emit": "vw"}, "emit: expected"),
+        ({"classifier": "svm"}, "tuning.classifier"),
     ],
 )
 def test_a_bad_parameter_is_named(parameters, message):
     with pytest.raises(ConfigError, match=message):
         Sieve(**parameters).transform_one("text")
+
+
+def test_names_match_as_in_the_daemon():
+    sieve = trained()
+    assert sieve.transform_one({"Text ": "worst"}) == sieve.transform_one("worst") != {}
+    assert list(sieve.transform_many(pd.DataFrame({"TEXT": ["worst"], "n": 1}))) == ["worst"]
+
+
+ARROW_AND_POLARS = {
+    "array": pa.array,
+    "chunked": lambda values: pa.chunked_array([values[:7], values[7:]]),
+    "table": lambda values: pa.table({"text": values}),
+    "series": pl.Series,
+    "frame": lambda values: pl.DataFrame({"text": values}),
+}
+
+
+@pytest.mark.parametrize("column", ARROW_AND_POLARS.values(), ids=ARROW_AND_POLARS)
+def test_arrow_and_polars_columns_stay_sparse(column):
+    texts, labels = corpus(200)
+    model = Sieve() | naive_bayes.MultinomialNB()
+    for _ in range(2):
+        model.learn_many(column(texts), pl.Series(labels))
+    assert (model.predict_many(column(texts)) == labels).mean() > 0.95
+    texts = [f"worst unique{n}" for n in range(500)] + [None]
+    frame = model[0].transform_many(column(texts))
+    assert frame.equals(model[0].transform_many(pd.Series(texts)))
+    assert frame.memory_usage().sum() < 40 * len(texts)
+    sieve = Sieve()
+    sieve.learn_many(*map(column, corpus(200)))
+    assert sieve.snapshot.version == trained().snapshot.version
+
+
+def test_tags_as_lists_or_as_river_gives_them():
+    texts, labels = corpus(90)
+    listed, mapped, reused = Sieve(), Sieve(), []
+    for n, (text, label) in enumerate(zip(texts, labels, strict=True)):
+        reused[:] = [label, "third"] if n % 3 == 0 else [label]
+        listed.learn_one(text, reused)
+        mapped.learn_one(text, {tag: tag in reused for tag in ("neg", "pos", "third")})
+    assert listed.refresh_now().origin.classes == {"neg": 45, "pos": 45, "third": 30}
+    assert mapped.refresh_now().version == listed.snapshot.version

@@ -10,6 +10,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.svm import LinearSVC
 
 from termsieve import Sieve, SieveVectorizer
@@ -152,3 +153,46 @@ def test_methods_that_need_no_labels():
     vectorizer = SieveVectorizer(stoplist="none", weights="counts")
     assert vectorizer.fit_transform(["a b a", "", "b"]).toarray().sum(axis=1).tolist() == [3, 0, 1]
     assert vectorizer.transform([]).shape == (0, 2)
+
+
+def test_a_second_column_of_text_is_never_ignored_in_silence():
+    texts, labels = corpus(100)
+    frame = pd.DataFrame({"title": "headline", "text": texts, "label": labels, "stars": 1})
+
+    def names(columns, **parameters):
+        both = make_column_transformer((SieveVectorizer(stoplist="none", **parameters), columns))
+        return {name.split("__")[1] for name in both.fit(frame, labels).get_feature_names_out()}
+
+    with pytest.raises(ValueError, match=r"on=\['title', 'text'\]"):
+        names(["title", "text"])
+    alone = names(["text", "label", "stars"], weights="counts")
+    assert alone == names(["title", "text"], on="text", weights="counts")
+    assert names(["title", "text"], on=["title", "text"], weights="counts") == alone | {"headline"}
+
+
+def test_parameters_set_between_batches_take_effect_or_are_refused():
+    batches = corpus(200), corpus(50, seed=1)
+    changed = {"stoplist": "chi2", "weights": "tfidf", "always_stop": ["worst"]}
+    vectorizer = SieveVectorizer().partial_fit(*batches[0]).set_params(**changed)
+    matrix = vectorizer.transform_partial_fit(*batches[1])
+    expected = Sieve(model=SieveVectorizer(**changed).fit(*batches[0]).snapshot)
+    found = rows(matrix, vectorizer.get_feature_names_out())
+    assert found == [expected.transform_one(text) for text in batches[1][0]]
+    for name, value in {"phrases": True, "window": 10, "n_features": 9, "redact": ["url"]}.items():
+        with pytest.raises(ValueError, match=f"{name} cannot change"):
+            vectorizer.set_params(**{name: value}).partial_fit(*batches[1])
+        vectorizer.set_params(**{name: None})
+    assert vectorizer.set_params(phrases=True).fit(*batches[0]).snapshot.tokenizer.phrases
+
+
+def test_tags_as_lists_or_as_a_matrix():
+    texts, labels = corpus(90)
+    tags = [[label, "third"] if n % 3 == 0 else [label] for n, label in enumerate(labels)]
+    matrix = MultiLabelBinarizer().fit_transform(tags)
+    frame = pd.DataFrame(matrix, columns=["neg", "pos", "third"])
+    fitted = [
+        SieveVectorizer().fit(texts, y).snapshot
+        for y in (tags, frame, matrix, sparse.csr_matrix(matrix), matrix.tolist())
+    ]
+    assert fitted[0].origin.classes == fitted[1].origin.classes
+    assert {tuple(each.origin.classes.values()) for each in fitted} == {(45, 45, 30)}
