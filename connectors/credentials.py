@@ -23,7 +23,7 @@ def read_secret(file: str | None, variable: str, file_key: str) -> str:
 
 def check_certificates(
     section: str, ca_file: str | None, cert_file: str | None, key_file: str | None, password: str
-) -> None:
+) -> ssl.SSLContext:
     """Name an unusable file now. A client would report it as a failure to connect."""
     keys = "ca_file"
     try:
@@ -33,3 +33,4 @@ def check_certificates(
             context.load_cert_chain(cert_file, key_file, password)
     except OSError as error:
         raise ConfigError(f"{section}.{keys} cannot be loaded: {error}") from error
+    return context

@@ -5,12 +5,15 @@ exceptions of `failures` and `ConfigError`. After any of them, close the object 
 An object belongs to one thread.
 """
 
-from collections.abc import Collection, Sequence
-from typing import NamedTuple, Protocol
+import threading
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import Future
+from typing import NamedTuple, Protocol, TypeVar
 
 from termsieve.connectors.kafka.records import Offsets, Partition, Records, Run
 from termsieve.connectors.kafka.settings import KafkaSettings
-from termsieve.errors import ConfigError
+
+T = TypeVar("T")
 
 TIMEOUT = 10.0
 POLL_RECORDS = 4000
@@ -120,18 +123,22 @@ class Client(Protocol):
         """
 
 
-def client_for(settings: KafkaSettings) -> Client:
-    if settings.security.tls:
-        # The clients would report an unusable file as a failure to connect.
-        settings.security.tls_context("kafka.security")
-    if settings.client == "kafka-python":
-        from termsieve.connectors.kafka.kafka_python.client import KafkaPython
+def within(call: Callable[[], T], seconds: float = TIMEOUT) -> T:
+    """Limit a library call that has no timeout: raise `TimeoutError`, and leave it running."""
+    outcome: Future[T] = Future()
 
-        return KafkaPython(settings)
-    try:
-        from termsieve.connectors.kafka.librdkafka.client import Librdkafka
-    except ModuleNotFoundError as error:
-        raise ConfigError(
-            "kafka.client is librdkafka, which needs: pip install confluent-kafka"
-        ) from error
-    return Librdkafka(settings)
+    def attempt() -> None:
+        try:
+            outcome.set_result(call())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    # Not a pool's thread, which would hold up the process's exit.
+    threading.Thread(target=attempt, name="kafka-call", daemon=True).start()
+    return outcome.result(seconds)
+
+
+def client_for(settings: KafkaSettings) -> Client:
+    from termsieve.connectors.kafka import connect
+
+    return connect.client_for(settings)

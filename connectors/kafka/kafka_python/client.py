@@ -130,5 +130,5 @@ class KafkaPython:
         if security.sasl:
             options["sasl_mechanism"] = security.mechanism.upper()
             options["sasl_plain_username"] = security.username
-            options["sasl_plain_password"] = security.password("kafka.security")
+            options["sasl_plain_password"] = security.password()
         return options

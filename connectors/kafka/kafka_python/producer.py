@@ -8,8 +8,7 @@ from kafka import Serializer
 from kafka.errors import KafkaError, KafkaTimeoutError
 from kafka.partitioner import Partitioner, murmur2
 
-from termsieve.connectors.kafka.client import TIMEOUT
-from termsieve.connectors.kafka.deadline import within
+from termsieve.connectors.kafka.client import TIMEOUT, within
 from termsieve.connectors.kafka.kafka_python.consumer import native_offsets
 from termsieve.connectors.kafka.kafka_python.errors import translated
 from termsieve.connectors.kafka.records import Header, Offsets, Partition, Records

@@ -8,10 +8,9 @@ from confluent_kafka import KafkaException, TopicPartition
 from confluent_kafka.admin import ConfigResource, OffsetSpec  # type: ignore[attr-defined]
 from confluent_kafka.cimpl import NewTopic
 
-from termsieve.connectors.kafka.client import TIMEOUT
-from termsieve.connectors.kafka.deadline import let_go, within
+from termsieve.connectors.kafka.client import TIMEOUT, within
 from termsieve.connectors.kafka.failures import TOPIC_EXISTS, UNKNOWN_TOPIC, Denied
-from termsieve.connectors.kafka.librdkafka.errors import translated
+from termsieve.connectors.kafka.librdkafka.calls import let_go, translated
 from termsieve.connectors.kafka.records import Offsets, Partition
 
 

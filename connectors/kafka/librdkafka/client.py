@@ -121,5 +121,5 @@ class Librdkafka:
         if security.sasl:
             options["sasl.mechanism"] = security.mechanism.upper()
             options["sasl.username"] = security.username
-            options["sasl.password"] = security.password("kafka.security")
+            options["sasl.password"] = security.password()
         return {key: value for key, value in options.items() if value is not None}

@@ -10,9 +10,8 @@ from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, Message, TopicPartition
 
-from termsieve.connectors.kafka.client import POLL_RECORDS, Reading
-from termsieve.connectors.kafka.deadline import within
-from termsieve.connectors.kafka.librdkafka.errors import translated
+from termsieve.connectors.kafka.client import POLL_RECORDS, Reading, within
+from termsieve.connectors.kafka.librdkafka.calls import translated
 from termsieve.connectors.kafka.records import UNREADABLE_HEADERS, Offsets, Partition, Run
 
 _Message: Any = Message  # Its methods are mapped over whole batches.

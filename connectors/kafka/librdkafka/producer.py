@@ -7,10 +7,9 @@ from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException
 
-from termsieve.connectors.kafka.client import TIMEOUT
-from termsieve.connectors.kafka.deadline import let_go, within
+from termsieve.connectors.kafka.client import TIMEOUT, within
+from termsieve.connectors.kafka.librdkafka.calls import let_go, translate, translated
 from termsieve.connectors.kafka.librdkafka.consumer import native_offsets
-from termsieve.connectors.kafka.librdkafka.errors import translate, translated
 from termsieve.connectors.kafka.records import Offsets, Partition, Records
 from termsieve.errors import TermsieveError
 

@@ -3,7 +3,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from termsieve.connectors.kafka.client import client_for
+from termsieve.connectors.kafka.connect import client_for
 from termsieve.connectors.kafka.settings import KafkaSettings
 from termsieve.schema import Seconds
 from tests.support.kafka_topics import Topics

@@ -7,7 +7,8 @@ from contextlib import closing
 import pytest
 from msgspec.structs import replace
 
-from termsieve.connectors.kafka.client import Reading, client_for
+from termsieve.connectors.kafka.client import Reading
+from termsieve.connectors.kafka.connect import client_for
 from termsieve.connectors.kafka.failures import Refused, Unavailable
 from termsieve.connectors.kafka.records import UNREADABLE_HEADERS, Partition, Records
 from termsieve.connectors.kafka.settings import KafkaSettings

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from termsieve.connectors.kafka.client import client_for
+from termsieve.connectors.kafka.connect import client_for
 from termsieve.connectors.kafka.failures import Unavailable
 from termsieve.connectors.kafka.security import Security
 from termsieve.connectors.kafka.settings import KafkaSettings
@@ -52,14 +52,11 @@ def test_the_password_comes_from_the_file_or_else_the_environment(tmp_path, monk
     login = {"protocol": "sasl_ssl", "username": "me"}
     monkeypatch.delenv("TERMSIEVE_KAFKA_PASSWORD", raising=False)
     with pytest.raises(ConfigError, match="TERMSIEVE_KAFKA_PASSWORD"):
-        Security(**login).password("kafka.security")
+        Security(**login).password()
     monkeypatch.setenv("TERMSIEVE_KAFKA_PASSWORD", "one")
     (tmp_path / "secret").write_text("two \n")
-    assert Security(**login).password("kafka.security") == "one"
-    assert (
-        Security(**login, password_file=str(tmp_path / "secret")).password("kafka.security")
-        == "two "
-    )
+    assert Security(**login).password() == "one"
+    assert Security(**login, password_file=str(tmp_path / "secret")).password() == "two "
 
 
 def test_a_missing_certificate_is_named_before_connecting(tmp_path):

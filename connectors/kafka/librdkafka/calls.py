@@ -1,10 +1,11 @@
-"""librdkafka's failures, as ours."""
+"""Calls into librdkafka: its failures as ours, and a close that cannot hang."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from confluent_kafka import KafkaError, KafkaException
 
+from termsieve.connectors.kafka.client import within
 from termsieve.connectors.kafka.failures import failure
 from termsieve.errors import TermsieveError
 
@@ -29,3 +30,9 @@ def translated(doing: str) -> Iterator[None]:
         raise translate(doing, cause.args[0]) from error
     except TimeoutError as error:
         raise failure(doing, None, "timed out") from error
+
+
+def let_go(owner: object, attribute: str) -> None:
+    """Drop a librdkafka client. It closes with its last reference, which can take for ever."""
+    with suppress(TimeoutError):
+        within(lambda: setattr(owner, attribute, None), 2)
