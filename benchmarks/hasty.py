@@ -8,41 +8,45 @@ import queue
 import threading
 import time
 
-from kafka import KafkaProducer
-from kafka.future import Future
-
 from termsieve.connectors.kafka.kafka_python.producer import Producer
 from termsieve.daemon.cli import main
 
 DELAY_SECONDS = 1.0
 
-# Not the library's `close`: the collector calls that on any thread, the one that delivers included.
-real_send, real_close = KafkaProducer.send, Producer.close
+real_send, real_flush, real_close = Producer.send, Producer.flush, Producer.close
 held: queue.Queue = queue.Queue()
+turn = threading.Lock()  # A producer belongs to one thread at a time.
 
 
-def send(producer, topic, *record):
-    if not topic.endswith(".out"):
-        return real_send(producer, topic, *record)
-    held.put((time.monotonic() + DELAY_SECONDS, producer, topic, record))
-    return Future().success(None)
+def send(producer, topic, *records):
+    if topic.endswith(".out"):
+        return held.put((time.monotonic() + DELAY_SECONDS, producer, topic, records))
+    with turn:
+        return real_send(producer, topic, *records)
+
+
+def flush(producer, timeout):
+    with turn:
+        return real_flush(producer, timeout)
 
 
 def close(producer):
     held.join()
-    KafkaProducer.flush(producer._producer, 30)
+    flush(producer, 30)
     real_close(producer)
 
 
 def deliver():
     while True:
-        due, producer, topic, record = held.get()
+        due, producer, topic, records = held.get()
         time.sleep(max(due - time.monotonic(), 0))
-        real_send(producer, topic, *record)
+        with turn:
+            real_send(producer, topic, *records)
+            real_flush(producer, 0)
         held.task_done()
 
 
 if __name__ == "__main__":
-    KafkaProducer.send, Producer.close = send, close
+    Producer.send, Producer.flush, Producer.close = send, flush, close
     threading.Thread(target=deliver, daemon=True).start()
     main()

@@ -5,21 +5,27 @@ exceptions of `failures` and `ConfigError`. After any of them, close the object 
 An object belongs to one thread.
 """
 
+import logging
 import threading
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future
 from typing import NamedTuple, Protocol, TypeVar
 
-from termsieve.connectors.kafka.records import Offsets, Partition, Records, Run
+from termsieve.connectors.kafka.records import Commits, Offsets, Partition, Records, Run, offsets_of
 from termsieve.connectors.kafka.settings import KafkaSettings
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
 TIMEOUT = 10.0
 POLL_RECORDS = 4000
-FETCH_BYTES = 8 * 2**20
+POLL_BYTES = 16 * 2**20  # Unpacked. A poll stops once it has this much.
 BATCH_BYTES = 512 * 2**10
 METADATA_AGE = 30.0  # How soon added partitions are noticed.
+
+# Told "read" or "write", and for how many seconds a quota has made a broker hold that back.
+OnThrottle = Callable[[str, float], None]
 
 
 class Reading(NamedTuple):
@@ -28,12 +34,15 @@ class Reading(NamedTuple):
     group: str | None = None
     topics: Sequence[str] = ()  # What the group shares out.
     name: str | None = None  # The client id. Members get partitions in the order of their names.
-    wait: float = 0.5  # How long a broker may hold an empty fetch.
+    # How long a broker may hold an empty fetch. Never less: some give up on tiered storage then.
+    wait: float = 0.5
     partition_bytes: int = 2**20
     absence: float | None = None  # How long a member may go without a poll, whatever the settings.
 
 
 class Admin(Protocol):
+    """`configuration`, `create` and `delete_before` raise `Denied` where a service lacks them."""
+
     def partitions(self, topic: str) -> list[Partition]:
         """A topic's partitions; none if it does not exist. Never creates it."""
 
@@ -41,7 +50,7 @@ class Admin(Protocol):
         """A topic's replication factor."""
 
     def configuration(self, topic: str) -> dict[str, str]:
-        """A topic's settings, defaults included; none where the ACLs hide them."""
+        """A topic's settings, defaults included."""
 
     def create(self, topic: str, replicas: int, configuration: dict[str, str]) -> None:
         """Create a topic of one partition, unless it exists."""
@@ -51,8 +60,15 @@ class Admin(Protocol):
     def ends(self, partitions: Collection[Partition]) -> Offsets:
         """High watermarks, which count markers and the records of open transactions."""
 
+    def commits(self, group: str, partitions: Collection[Partition]) -> Commits:
+        """What a group has committed, without waiting for its open transactions."""
+
     def committed(self, group: str, partitions: Collection[Partition]) -> Offsets:
         """A group's offsets, for those of the partitions that have one."""
+        return offsets_of(self.commits(group, partitions))
+
+    def has_members(self, group: str) -> bool:
+        """False, too, where the ACLs hide the group."""
 
     def delete_before(self, partition: Partition, offset: int) -> None: ...
 
@@ -69,6 +85,9 @@ class Consumer(Protocol):
     def read_from(self, offsets: Offsets) -> None:
         """Read these partitions and no others. An expired offset means the oldest record."""
 
+    def expired(self) -> dict[Partition, int]:
+        """How many offsets the broker deleted before they were read, since the last call."""
+
     def pause(self, partitions: Collection[Partition]) -> None: ...
 
     def resume(self, partitions: Collection[Partition]) -> None: ...
@@ -81,6 +100,9 @@ class Consumer(Protocol):
 
     def positions(self) -> Offsets:
         """Where reading will go on, past any transaction markers. May omit unread partitions."""
+
+    def commits(self, partitions: Collection[Partition]) -> Commits:
+        """What the group has committed, once any transaction that would change it has ended."""
 
     def commit(self, offsets: Offsets) -> None: ...
 
@@ -100,7 +122,7 @@ class Producer(Protocol):
     def append(self, partition: Partition, key: bytes, value: bytes) -> int:
         """Write one record, outside any transaction, wait for it, and return its offset."""
 
-    def commit(self, consumer: Consumer, offsets: Offsets) -> None:
+    def commit(self, consumer: Consumer, commits: Commits) -> None:
         """Commit the open transaction together with the consumer's offsets."""
 
     def close(self) -> None:
@@ -121,6 +143,15 @@ class Client(Protocol):
         With a transactional id it returns once that id's earlier holder has been fenced, and
         that holder's last transaction has been settled.
         """
+
+
+def jumped(partition: Partition, position: int, start: int) -> int:
+    """How many offsets a consumer loses in going to the start from a position that is not there."""
+    if position > start:
+        log.warning(
+            "%s has no offset %d any more, so it is read from %d", partition, position, start
+        )
+    return max(start - position, 0)
 
 
 def within(call: Callable[[], T], seconds: float = TIMEOUT) -> T:

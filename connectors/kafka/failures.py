@@ -19,7 +19,7 @@ class LoginFailed(Unavailable):
 
 
 class Denied(TermsieveError):
-    """An ACL or a policy forbids the request."""
+    """An ACL or a policy forbids the request, or the service does not offer it."""
 
 
 class Refused(Unavailable):
@@ -27,7 +27,9 @@ class Refused(Unavailable):
 
 
 # Error codes of the Kafka protocol.
-UNKNOWN_TOPIC, TOPIC_EXISTS = 3, 36
+UNKNOWN_TOPIC, UNSUPPORTED, TOPIC_EXISTS = 3, 35, 36
+# How services decline housekeeping: a replication factor, a setting, the request, or by policy.
+_DECLINED = {UNSUPPORTED, 38, 40, 42, 44}
 _REFUSED = {10, 18, 32, 87}  # For its size, its batch's size, its timestamp, or a missing key.
 _DENIED = {
     29: "the topic's ACLs deny it",
@@ -43,8 +45,10 @@ _MISCONFIGURED = {
 }
 
 
-def failure(doing: str, code: int | None, cause: str) -> TermsieveError:
+def failure(doing: str, code: int | None, cause: str, housekeeping: bool = False) -> TermsieveError:
     """The exception for a protocol error code, or for None where the client itself gave up."""
+    if housekeeping and code in _DECLINED:
+        return Denied(f"the brokers refuse to {doing}: {cause}")
     if code in _DENIED:
         return Denied(f"not authorized to {doing}: {_DENIED[code]}")
     if code in _MISCONFIGURED:
@@ -55,9 +59,14 @@ def failure(doing: str, code: int | None, cause: str) -> TermsieveError:
 def no_connection(settings: KafkaSettings, cause: str, *, login: bool) -> TermsieveError:
     brokers, security = ", ".join(settings.servers), settings.security
     if login:
+        suspects = {
+            "oauthbearer": "what the token grants, kafka.security.scope",
+            "aws-msk-iam": "the AWS role's policy, kafka.security.region",
+        }.get(security.mechanism, "the password, kafka.security.username")
+        user = f" for user {security.username!r}" if security.username else ""
         return LoginFailed(
-            f"SASL authentication failed for user {security.username!r} at {brokers}: check the "
-            "password, kafka.security.username and kafka.security.mechanism"
+            f"SASL authentication failed{user} at {brokers}: check {suspects} and "
+            "kafka.security.mechanism"
         )
     if "certificate verify failed" in cause:
         return LoginFailed(

@@ -12,9 +12,12 @@ SOURCE = "termsieve.source"
 REASON = "termsieve.reason"
 DETAIL = "termsieve.detail"
 TRUNCATED = "termsieve.truncated"
+TIMESTAMP = "termsieve.timestamp"
+_INPUT_SCHEMA = "__value_schema_id"  # Confluent's deserializers would read the output by it.
 
 # Upper bounds on the framing of a batch of one record, and of one header.
 _RECORD_FRAME, _HEADER_FRAME = 100, 10
+_STAMP: Header = (TIMESTAMP, b"%d" % 2**63)  # The longest.
 _DETAIL_CHARACTERS = 200
 _CLOCK_SLACK_MS = 1000 * 60 * 5
 
@@ -29,23 +32,23 @@ class Outgoing(NamedTuple):
 
 def route(run: Run, outcomes: Sequence[Outcome], output: Rules, dead_letters: Rules) -> Outgoing:
     """Sizes are checked here, since a refusal by the broker would come after later records."""
-    prefix = f"{run.partition}:".encode()
+    source = f"{run.partition}:%d".encode()
     headers: list[list[Header]] = [
-        [*own, (SOURCE, b"%b%d" % (prefix, offset))]
+        [*(each for each in own if each[0] != _INPUT_SCHEMA), (SOURCE, source % offset)]
         if own
-        else [(SOURCE, b"%b%d" % (prefix, offset))]
+        else [(SOURCE, source % offset)]
         for own, offset in zip(run.headers, run.offsets, strict=True)
     ]
+    timestamps = _restamped(run.timestamps, headers, output)
     rejected = _rejected(run, outcomes, headers, output)
-    columns: list[Sequence] = [run.keys, outcomes, headers, run.timestamps]  # type: ignore[type-arg]
+    columns: list[Sequence] = [run.keys, outcomes, headers, timestamps]  # type: ignore[type-arg]
     if rejected:
         columns = [[x for row, x in enumerate(column) if row not in rejected] for column in columns]
     letters = [
-        _dead_letter(run.keys[row], run.values[row], headers[row], rejection, dead_letters)
-        for row, rejection in rejected.items()
+        _dead_letter(run, row, rejection, dead_letters) for row, rejection in rejected.items()
     ]
     return Outgoing(
-        Records(columns[0], columns[1], columns[2], _acceptable_times(columns[3], output)),
+        Records(*columns),
         # A dead letter bears the time of its rejection, so retention gives people time to see it.
         Records(
             [key for key, _, _ in letters],
@@ -66,7 +69,8 @@ def _rejected(
         # Nearly always the largest of each part would fit together, and no row needs a look.
         own = max(map(_headers_size, filter(None, run.headers)), default=0)
         key = max(filter(None, run.keys), key=len, default=None)
-        if own + _size(key, None, headers[-1]) + max(map(len, outcomes)) <= rules.max_bytes:  # type: ignore[arg-type]
+        ours = _headers_size([(SOURCE, b"%b:%d" % (str(run.partition).encode(), run.end)), _STAMP])
+        if own + ours + _size(key, None, []) + max(map(len, outcomes)) <= rules.max_bytes:  # type: ignore[arg-type]
             return {}
     rejected = {}
     for row, (key, outcome) in enumerate(zip(run.keys, outcomes, strict=True)):
@@ -86,9 +90,10 @@ def _rejected(
 
 
 def _dead_letter(
-    key: bytes | None, value: bytes | None, headers: list[Header], why: Rejection, rules: Rules
+    run: Run, row: int, why: Rejection, rules: Rules
 ) -> tuple[bytes | None, bytes | None, list[Header]]:
-    *own, source = headers
+    key, value, own = run.keys[row], run.values[row], run.headers[row] or []
+    source: Header = (SOURCE, f"{run.partition}:{run.offsets[row]}".encode())
     limit = rules.max_bytes * 99 // 100  # A broker that compresses binary data makes it larger.
     ours = [source, (REASON, why.reason.encode())]
     ours.append((DETAIL, why.detail[:_DETAIL_CHARACTERS].encode(errors="replace")))
@@ -107,15 +112,24 @@ def _dead_letter(
     return key, value and value[:room], own + ours
 
 
-def _acceptable_times(timestamps: Sequence[int], rules: Rules) -> Sequence[int]:
-    """Give the present time to records whose own the topic would refuse."""
+def _restamped(times: Sequence[int], headers: list[list[Header]], rules: Rules) -> Sequence[int]:
+    """Give the present time to outputs that the topic would refuse, or keep for less than half
+    its retention. Their own time is added to their headers.
+    """
     now = int(time.time() * 1000)
     # Stay clear of the bounds, as the broker's clock decides, and later.
     low = now + rules.earliest + min(_CLOCK_SLACK_MS, -rules.earliest // 10)
     high = now + rules.latest - min(_CLOCK_SLACK_MS, rules.latest // 10)
-    if not timestamps or (low <= min(timestamps) and max(timestamps) <= high):
-        return timestamps
-    return [timestamp if low <= timestamp <= high else 0 for timestamp in timestamps]
+    if rules.retention is not None:
+        low = max(low, now - rules.retention // 2)
+    if not times or (low <= min(times) and max(times) <= high):
+        return times
+    stamped = list(times)
+    for row, own in enumerate(times):
+        if own > 0 and not low <= own <= high:
+            stamped[row] = 0
+            headers[row].append((TIMESTAMP, b"%d" % own))
+    return stamped
 
 
 def _size(key: bytes | None, value: bytes | None, headers: list[Header]) -> int:

@@ -1,5 +1,6 @@
 """Kafka records, held as columns so that the loops do little Python work for each."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -18,6 +19,32 @@ class Partition(NamedTuple):
 
 
 Offsets = dict[Partition, int]
+
+
+class Commit(NamedTuple):
+    """What a group has stored for a partition. Exactly-once names its writer there."""
+
+    offset: int | None = None
+    writer: str = ""
+
+    def stored(self) -> tuple[int, str]:
+        """The offset and metadata. Kafka wants an offset even where only a writer is known."""
+        if self.offset is None:
+            return 0, f"termsieve:unread:{self.writer}"
+        return self.offset, f"termsieve:writer:{self.writer}"
+
+    @classmethod
+    def from_stored(cls, offset: int, metadata: str | None) -> "Commit":
+        ours = re.match(r"termsieve:(unread|writer):(\w+)", metadata or "")
+        unread = offset < 0 or (offset == 0 and ours and ours[1] == "unread")
+        return cls(None if unread else offset, ours[2] if ours else "")
+
+
+Commits = dict[Partition, Commit]  # With an entry for every partition that was asked about.
+
+
+def offsets_of(commits: Commits) -> Offsets:
+    return {partition: offset for partition, (offset, _) in commits.items() if offset is not None}
 
 
 class Records(NamedTuple):

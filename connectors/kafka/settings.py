@@ -24,7 +24,9 @@ _RESERVED = {
     "use kafka.session_timeout": "session.timeout.ms",
     "it follows the topic's max.message.bytes": "max.request.size message.max.bytes",
     "use kafka.security, which keeps secrets out of the configuration": (
-        "security.protocol sasl.password sasl.plain.password ssl.password ssl.key.password"
+        "security.protocol sasl.password sasl.plain.password ssl.password ssl.key.password "
+        "sasl.oauthbearer.client.secret sasl.oauthbearer.client.credentials.client.secret "
+        "ssl.key.pem ssl.keystore.password"
     ),
 }
 

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from functools import cache
 from typing import NamedTuple
 
 from termsieve.connectors.kafka.client import TIMEOUT, Admin
@@ -33,13 +34,13 @@ class Rules(NamedTuple):
     max_bytes: int = _DEFAULT_MAX_BYTES
     compacted: bool = False
     earliest: int = -_FOR_EVER
-    latest: int = _FOR_EVER
+    latest: int = 3_600_000
     retention: int | None = 7 * 86_400_000  # None: no record is deleted for its age.
     described: bool = False  # Whether these came from the broker.
 
 
 def rules_of(admin: Admin, topic: str) -> Rules:
-    found = admin.configuration(topic)
+    found = _configuration(admin, topic)
     if not found:
         return Rules()
     policy, retention = found.get("cleanup.policy", "delete"), int(found.get("retention.ms", -1))
@@ -56,6 +57,20 @@ def rules_of(admin: Admin, topic: str) -> Rules:
         retention=retention if "delete" in policy and retention >= 0 else None,
         described=True,
     )
+
+
+def _configuration(admin: Admin, topic: str) -> dict[str, str]:
+    try:
+        found = admin.configuration(topic)
+    except Denied as error:
+        _warn_once(f"{error}; Kafka's defaults are assumed")
+        return {}
+    return {name: value for name, value in found.items() if value}
+
+
+@cache
+def _warn_once(message: str) -> None:
+    log.warning("%s", message)
 
 
 def partitions_of(admin: Admin, topics: tuple[str, ...]) -> list[Partition]:
@@ -97,8 +112,8 @@ def prepare(
 
 
 def model_topic_faults(admin: Admin, topic: str) -> list[str]:
-    """What is wrong with a model topic that someone else created."""
-    found = MODEL_TOPIC | admin.configuration(topic)
+    """What is wrong with a model topic that was not created as we would have it."""
+    found = MODEL_TOPIC | _configuration(admin, topic)
     if "delete" not in found["cleanup.policy"]:
         return [f"old snapshots cannot be deleted from {topic!r}: set its cleanup.policy to delete"]
     return [
@@ -111,11 +126,21 @@ def model_topic_faults(admin: Admin, topic: str) -> list[str]:
 def _create(admin: Admin, topic: str, replicas: int, configuration: dict[str, str]) -> None:
     if admin.partitions(topic):
         return
-    try:
-        admin.create(topic, replicas, configuration)
-    except Denied as error:
-        wanted = ", ".join(f"{name}={value}" for name, value in configuration.items())
-        raise Denied(f"{error}; allow that, or create it yourself with {wanted}") from error
+    # Managed services refuse some settings. The size of a segment is the least loss.
+    essential = {name: value for name, value in configuration.items() if name != "segment.bytes"}
+    refusal = None
+    for attempt in (configuration, essential, {}):
+        try:
+            admin.create(topic, replicas, attempt)
+            break
+        except Denied as error:
+            refusal = error
+    else:
+        wanted = ", ".join(f"{name}={value}" for name, value in essential.items())
+        raise Denied(f"{refusal}; allow that, or create it yourself with {wanted}") from refusal
+    if refusal:
+        omitted = ", ".join(name for name in configuration if name not in attempt)
+        log.warning("%s; it is created without %s", refusal, omitted)
     log.info("created topic %r", topic)
     deadline = time.monotonic() + TIMEOUT
     while not _has_leader(admin, topic):

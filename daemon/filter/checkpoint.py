@@ -1,12 +1,20 @@
-"""Writes a batch's output and then its offsets, in the order that loses nothing."""
+"""Writes a batch's output and then its offsets, in the order that loses nothing.
 
+With exactly-once, a replica has one transactional producer, its writer, for all its partitions.
+Each committed offset names the partition's writer, so the next owner knows whom to fence. That
+works on brokers of any version.
+"""
+
+import random
 import time
+import uuid
 from collections.abc import Callable
+from contextlib import closing
 
 from termsieve.connectors.kafka.client import Admin, Client, Consumer, Producer
 from termsieve.connectors.kafka.failures import Denied, Refused, Unavailable
 from termsieve.connectors.kafka.outgoing import Outgoing
-from termsieve.connectors.kafka.records import Offsets, Partition
+from termsieve.connectors.kafka.records import Commit, Commits, Offsets, Partition, offsets_of
 from termsieve.connectors.kafka.settings import KafkaSettings
 from termsieve.connectors.kafka.topics import Rules, rules_of
 
@@ -30,43 +38,83 @@ class Checkpointer:
         self._consumer = consumer
         self._settings = settings
         self._waiting = waiting
-        self._producers: dict[Partition, Producer] = {}
+        self._producer: Producer | None = None
+        self._writer = ""
         self.rules = self._read_rules()  # Of the output topic, and of the dead letters'.
 
     def take_over(self, partitions: list[Partition]) -> Offsets:
         """Get ready to write for these partitions, and return the offsets committed for them."""
         self.close()
-        sizes = sorted((rules.max_bytes for rules in self.rules), reverse=True)
-        if self._settings.exactly_once:
-            # An id for each input partition fences its last owner, on brokers of any version.
-            for partition in partitions:
-                self._waiting()
-                name = f"{self._settings.group_id}.{partition.topic}.{partition.number}"
-                self._producers[partition] = self._client.producer(sizes[0], sizes[1], name)
-        elif partitions:
-            self._producers = dict.fromkeys(partitions, self._client.producer(sizes[0], sizes[1]))
-        # Only now: until it was fenced, the last owner could still have committed.
-        return self._admin.committed(self._settings.group_id, partitions)
+        if not partitions:
+            return {}
+        if not self._settings.exactly_once:
+            self._producer = self._new_producer(None)
+            return offsets_of(self._consumer.commits(partitions))
+        # A new name, since whoever now has our former partitions will fence the old one.
+        self._writer = uuid.uuid4().hex
+        self._producer = self._new_producer(self._writer)
+        return offsets_of(self._claim(partitions))
+
+    def _claim(self, partitions: list[Partition]) -> Commits:
+        """Become the writer of each partition."""
+        commits = self._admin.commits(self._settings.group_id, partitions)
+        deadline, pause = time.monotonic() + CONFIRM_SECONDS, 0.25
+        while others := list({commit.writer for commit in commits.values()} - {self._writer}):
+            self._waiting()
+            writer = random.choice(others)
+            try:
+                commits |= self._take_from(
+                    writer, [p for p in commits if commits[p].writer == writer]
+                )
+                deadline = time.monotonic() + CONFIRM_SECONDS
+            except Unavailable:  # Most likely another replica is taking its share from this writer.
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(random.uniform(0, pause := min(2 * pause, 2)))
+        return commits
+
+    def _take_from(self, writer: str, partitions: list[Partition]) -> Commits:
+        """Fence a writer, and replace its name in a transaction under its own id.
+
+        That id is then a lock: if anyone else takes it meanwhile, this transaction fails. The
+        writer "" stands for partitions that have none yet.
+        """
+        with closing(self._new_producer(writer)) as lock:
+            # Only now: until it was fenced, the writer could still have committed.
+            found = self._consumer.commits(partitions)
+            taken = {
+                p: Commit(c.offset, self._writer) for p, c in found.items() if c.writer == writer
+            }
+            if taken:
+                lock.commit(self._consumer, taken)
+        return found | taken
+
+    def _new_producer(self, writer: str | None) -> Producer:
+        smallest, largest = sorted(rules.max_bytes for rules in self.rules)
+        name = None if writer is None else f"{self._settings.group_id}.writer-{writer or 'none'}"
+        return self._client.producer(largest, smallest, name)
 
     def checkpoint(self, batch: list[tuple[Partition, Outgoing]], offsets: Offsets) -> None:
+        producer = self._producer
+        assert producer
+
         # 1. Send the outputs and the dead letters.
-        for partition, outgoing in batch:
-            producer = self._producers[partition]
+        for _, outgoing in batch:
             if outgoing.outputs.values:
                 producer.send(self._settings.output, outgoing.outputs)
             if outgoing.dead_letters.values:
                 producer.send(self._settings.dead_letter_topic, outgoing.dead_letters)
 
         # 2. Wait until all are acknowledged. Nothing is read meanwhile, which is the back-pressure.
-        for producer in {self._producers[partition] for partition, _ in batch}:
-            self._confirm(producer)
+        self._confirm(producer)
 
         # 3. Commit.
-        if not self._settings.exactly_once:
+        if self._settings.exactly_once:
+            producer.commit(
+                self._consumer, {p: Commit(at, self._writer) for p, at in offsets.items()}
+            )
+        else:
             self._consumer.commit(offsets)
-            return
-        for partition, offset in offsets.items():
-            self._producers[partition].commit(self._consumer, {partition: offset})
 
     def _confirm(self, producer: Producer) -> None:
         deadline = time.monotonic() + CONFIRM_SECONDS
@@ -90,6 +138,6 @@ class Checkpointer:
         )
 
     def close(self) -> None:
-        for producer in set(self._producers.values()):
-            producer.close()
-        self._producers = {}
+        if self._producer:
+            self._producer.close()
+        self._producer = None

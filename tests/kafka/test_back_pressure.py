@@ -7,20 +7,29 @@ import pytest
 from benchmarks.measure import resident_mb
 from tests.support.broker import Cluster
 from tests.support.kafka_audit import audit
+from tests.support.kafka_gateway import Gateway
 from tests.support.kafka_pipeline import QUICK, Pipeline
 from tests.support.kafka_records import outweighs, record, reviews
 from tests.support.kafka_topics import Record, Topics
 
-MORE_THAN_THERE_ARE = 9  # A topic that demands this many replicas refuses every write.
+
+@pytest.fixture
+def gateway(broker):
+    with Gateway(broker) as gateway:
+        yield gateway
 
 
 @pytest.mark.parametrize("exactly_once", [False, True])
-def test_a_blocked_output_holds_memory_flat_and_resumes(new_pipeline, topics, exactly_once):
-    pipeline = new_pipeline({"kafka.exactly_once": exactly_once})
+def test_a_blocked_output_holds_memory_flat_and_resumes(
+    new_pipeline, topics, gateway, exactly_once
+):
+    pipeline = new_pipeline(
+        {"kafka.exactly_once": exactly_once, "kafka.brokers": [gateway.address]}
+    )
     replica = pipeline.start()
     pipeline.warm()
     committed, before = pipeline.committed(), resident_mb(replica.process.pid)
-    topics.configure(pipeline.output, min_insync_replicas=MORE_THAN_THERE_ARE)
+    gateway.blocked.add(pipeline.output)
 
     # 300 MB, in a field that passes through.
     heavy = Record(b'{"text": "worst", "padding": "%s"}' % (b"x" * 100_000))
@@ -36,7 +45,7 @@ def test_a_blocked_output_holds_memory_flat_and_resumes(new_pipeline, topics, ex
     assert pipeline.committed() == committed
     assert replica.get("/healthz")
 
-    topics.configure(pipeline.output, min_insync_replicas=1)
+    gateway.blocked.clear()
     pipeline.drain()
     result = audit(pipeline)
     assert result.sound(exactly_once), result
@@ -44,9 +53,9 @@ def test_a_blocked_output_holds_memory_flat_and_resumes(new_pipeline, topics, ex
         topics.delete(topic)
 
 
-def test_nothing_is_committed_past_a_dead_letter_that_cannot_be_written(pipeline, topics):
-    topics.create(pipeline.dead_letters, min_insync_replicas=MORE_THAN_THERE_ARE)
-    replica = pipeline.start()
+def test_nothing_is_committed_past_a_dead_letter_that_cannot_be_written(pipeline, gateway):
+    gateway.blocked.add(pipeline.dead_letters)
+    replica = pipeline.start(settings={"kafka.brokers": [gateway.address]})
     pipeline.warm()
     (good,) = pipeline.committed()
     pipeline.send([Record(b"{"), record("after")])
@@ -55,7 +64,6 @@ def test_nothing_is_committed_past_a_dead_letter_that_cannot_be_written(pipeline
     replica.kill()
     assert pipeline.committed() == [good]
 
-    topics.configure(pipeline.dead_letters, min_insync_replicas=1)
     pipeline.start()
     pipeline.drain()
     result = audit(pipeline)

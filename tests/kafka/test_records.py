@@ -13,9 +13,11 @@ from tests.support.kafka_topics import Record
 pytestmark = pytest.mark.xdist_group("kafka-records")
 
 YESTERDAY = int(time.time() - 86_400) * 1000
+LAST_MONTH = YESTERDAY - 29 * 86_400_000
 YEAR_2099 = 4_070_908_800_000
 HEADERS = (("trace", b"\x00\xff"), ("none", None), ("empty", b""), ("trace", b"again"))
 EXACT = b'{"text": "a", "n": 123456789012345678901234567890, "x": 0.10000000000000000001}'
+AHEAD = "message.timestamp.after.max.ms"
 CODECS = ("gzip", "snappy", "lz4", "zstd")
 
 EMITTED = {
@@ -23,6 +25,7 @@ EMITTED = {
     "after": record("more words", "pos"),
     "dressed": record("words", "neg", key=b"\xfe key", headers=HEADERS, timestamp=YESTERDAY),
     "future": record("words", "neg", timestamp=YEAR_2099),
+    "old": record("words", "neg", headers=HEADERS, timestamp=LAST_MONTH),
     "null key": record("words"),
     "empty key": record("words", key=b""),
     "empty text": record(""),
@@ -50,7 +53,10 @@ def run(topics, client, tmp_path_factory):
     named |= {name: sent for name, (sent, _) in REJECTED.items()} | {"too large": TOO_LARGE}
     named |= EMITTED
     with Pipeline(topics, tmp_path_factory.mktemp("records"), {"kafka.client": client}) as pipeline:
-        topics.configure(pipeline.input, max_message_bytes=2**24)
+        topics.configure(pipeline.input, max_message_bytes=2**24, retention_ms=-1)
+        for topic in pipeline.input, pipeline.output:
+            if AHEAD in topics.config(topic):  # Newer brokers take only an hour by default.
+                topics.configure(topic, **{AHEAD: 2**63 - 1})
         pipeline.send(named.values())
         for codec in CODECS:
             named[codec] = record("squeezed " * 200)
@@ -84,11 +90,18 @@ def test_good_records_come_out_once_and_in_order_around_the_bad(run):
     assert run.letters.keys() == {*REJECTED, "too large"}
 
 
-@pytest.mark.parametrize("name", EMITTED)
+@pytest.mark.parametrize("name", sorted(EMITTED.keys() - {"old"}))
 def test_key_headers_and_timestamp_pass_through(run, name):
     sent, output = run.inputs[name], run.outputs[name]
     assert (output.key, output.timestamp) == (sent.key, sent.timestamp)
     assert own_headers(output) == sent.headers
+
+
+def test_an_output_that_retention_would_delete_gets_the_present_time_and_keeps_its_own(run):
+    output = run.outputs["old"]
+    assert output.timestamp > YESTERDAY
+    assert output.header("termsieve.timestamp") == str(LAST_MONTH)
+    assert own_headers(output) == HEADERS
 
 
 def test_the_text_is_replaced_and_marked_as_warming(run):

@@ -211,6 +211,15 @@ class Topics:
         self._outsider(group).commit(offsets=partitions, asynchronous=False)
 
     @persistent
+    def delete_group(self, group):
+        """Forget a stopped group's offsets, as the brokers do after seven days."""
+        try:
+            self.admin.delete_consumer_groups([group], request_timeout=5)[group].result()
+        except KafkaException as error:
+            if error.args[0].code() != KafkaError.GROUP_ID_NOT_FOUND:
+                raise
+
+    @persistent
     def members(self, group):
         """The ids of the group's members; none while it rebalances."""
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):

@@ -1,39 +1,44 @@
 """Configures and connects kafka-python's three clients."""
 
-import time
 from contextlib import ExitStack, closing
+from functools import partial
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
 from kafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
-from kafka.errors import KafkaConfigurationError, KafkaConnectionError, KafkaError
-from kafka.net.compat import KafkaNetClient
+from kafka.errors import KafkaConfigurationError, KafkaError
+from kafka.net.sasl.oauth import AbstractTokenProvider
 
 from termsieve.connectors.kafka import client
 from termsieve.connectors.kafka.failures import no_connection
-from termsieve.connectors.kafka.kafka_python import header_names
 from termsieve.connectors.kafka.kafka_python.admin import Admin
 from termsieve.connectors.kafka.kafka_python.consumer import Consumer
-from termsieve.connectors.kafka.kafka_python.errors import last_cause
-from termsieve.connectors.kafka.kafka_python.producer import NullKeys, Producer, QuickPartitioner
+from termsieve.connectors.kafka.kafka_python.internals import Connections, Network
+from termsieve.connectors.kafka.kafka_python.producer import Producer
 from termsieve.connectors.kafka.settings import KafkaSettings
+from termsieve.connectors.kafka.tokens import Tokens, tokens_for
 from termsieve.errors import ConfigError
 
+_FETCH_BYTES = 4 * 2**20  # Compressed, and kept so until each batch's turn.
 
-class _Network(KafkaNetClient):  # type: ignore[misc]
-    def await_ready(self, node_id: Any, timeout_ms: float = 30_000) -> bool:
-        """The producer retries a transaction's request on False, but loses it on an exception."""
-        try:
-            return bool(super().await_ready(node_id, timeout_ms))
-        except KafkaConnectionError:
-            time.sleep(0.05)  # It retries at once.
-            return False
+
+class _TokenProvider(AbstractTokenProvider):  # type: ignore[misc]
+    def __init__(self, tokens: Tokens, extensions: dict[str, str]) -> None:
+        self._tokens = tokens
+        self._extensions = extensions
+
+    def token(self) -> str:
+        return self._tokens.get().value
+
+    def extensions(self) -> dict[str, str]:
+        return self._extensions
 
 
 class KafkaPython:
-    def __init__(self, settings: KafkaSettings) -> None:
+    def __init__(self, settings: KafkaSettings, on_throttle: client.OnThrottle) -> None:
         self._settings = settings
-        header_names.install()
+        self._on_throttle = on_throttle
+        self._tokens = tokens_for(settings)
         for side, given, known in (
             ("consumer", settings.consumer, KafkaConsumer.DEFAULT_CONFIG),
             ("producer", settings.producer, KafkaProducer.DEFAULT_CONFIG),
@@ -52,14 +57,13 @@ class KafkaPython:
         options = {
             "group_id": reading.group,
             "enable_auto_commit": False,
-            "auto_offset_reset": "earliest",
+            "auto_offset_reset": "none",
             "isolation_level": "read_committed",
-            "allow_auto_create_topics": False,
             "partition_assignment_strategy": [RoundRobinPartitionAssignor],
             "session_timeout_ms": session,
             "heartbeat_interval_ms": session // 5,
             "max_poll_records": client.POLL_RECORDS,
-            "fetch_max_bytes": client.FETCH_BYTES,
+            "fetch_max_bytes": _FETCH_BYTES,
             "max_partition_fetch_bytes": reading.partition_bytes,
             "fetch_max_wait_ms": int(reading.wait * 1000),
             "metrics_enabled": False,
@@ -79,12 +83,8 @@ class KafkaPython:
         options = {
             "enable_idempotence": True,
             "transactional_id": transactional_id,
-            "allow_auto_create_topics": False,
-            "key_serializer": NullKeys(),
-            "partitioner": QuickPartitioner(),
             "max_request_size": largest,
             "max_block_ms": int(client.TIMEOUT * 1000),
-            "linger_ms": 100,  # Never waited out, since every batch ends in a flush.
             "metrics_enabled": False,
             "batch_size": client.BATCH_BYTES,
             **self._settings.producer,
@@ -94,21 +94,23 @@ class KafkaPython:
 
     def _connect(self, kind: Any, options: dict[str, Any]) -> Any:
         options = self._common() | options
-        last_cause.error, last_cause.greeted = None, False
+        side = "write" if kind is KafkaProducer else "read"
+        made: list[Connections] = []
         # A constructor that fails leaves its network thread running, once for every attempt.
         with ExitStack() as on_failure:
 
             def network(**configuration: Any) -> Any:
-                return on_failure.enter_context(closing(_Network(**configuration)))
+                made.append(Connections(partial(self._on_throttle, side), **configuration))
+                return on_failure.enter_context(closing(Network(made[0])))
 
             try:
                 connected = kind(**options | {"kafka_client": network})
             except (KafkaConfigurationError, TypeError, ValueError) as error:
                 raise ConfigError(f"kafka.consumer or kafka.producer: {error}") from error
             except KafkaError as error:
-                cause = str(last_cause.error or error)
+                cause = str(made[0].error or error)
                 # Only the login follows the greeting, and the library often misses the refusal.
-                login = last_cause.greeted and self._settings.security.sasl
+                login = made[0].greeted and self._settings.security.sasl
                 raise no_connection(self._settings, cause, login=login) from error
             on_failure.pop_all()
             return connected
@@ -127,7 +129,11 @@ class KafkaPython:
             "ssl_keyfile": security.key_file,
             "ssl_password": security.key_password(),
         }
-        if security.sasl:
+        if self._tokens:
+            self._tokens.get()  # The library would report this as a failure to connect.
+            options["sasl_mechanism"] = "OAUTHBEARER"
+            options["sasl_oauth_token_provider"] = _TokenProvider(self._tokens, security.extensions)
+        elif security.sasl:
             options["sasl_mechanism"] = security.mechanism.upper()
             options["sasl_plain_username"] = security.username
             options["sasl_plain_password"] = security.password()

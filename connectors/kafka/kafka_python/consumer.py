@@ -1,16 +1,20 @@
 """`Consumer` on kafka-python."""
 
 import time
+from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from kafka import ConsumerRebalanceListener, OffsetAndMetadata, TopicPartition
-from kafka.errors import KafkaError
+from kafka.errors import KafkaError, LogTruncationError, OffsetOutOfRangeError
 
-from termsieve.connectors.kafka.client import TIMEOUT, Reading
+from termsieve.connectors.kafka.client import TIMEOUT, Reading, jumped
+from termsieve.connectors.kafka.kafka_python import internals
+from termsieve.connectors.kafka.kafka_python.admin import commits_of
 from termsieve.connectors.kafka.kafka_python.errors import translated
-from termsieve.connectors.kafka.records import Offsets, Partition, Run
+from termsieve.connectors.kafka.records import Commits, Offsets, Partition, Run
 
 _JOIN_SECONDS = 2.0
 
@@ -23,7 +27,9 @@ class Consumer(ConsumerRebalanceListener):  # type: ignore[misc]
         self._consumer = consumer
         self._topics = list(reading.topics)
         self._reading: list[Partition] = []
+        self._expired: Counter[Partition] = Counter()
         self.joining = bool(self._topics)
+        internals.read_runs(consumer)
         if self._topics:
             consumer.subscribe(self._topics, listener=self)
 
@@ -33,7 +39,7 @@ class Consumer(ConsumerRebalanceListener):  # type: ignore[misc]
         self.owned, self._reading, self.joining = [], [], True
         self.rebalances += 1
         # If new metadata caused this join and a poll ends during it, the library forgets to finish.
-        self._consumer._coordinator.request_rejoin()
+        internals.request_rejoin(self._consumer)
 
     def on_partitions_assigned(self, assigned: Collection[Any]) -> None:
         self._consumer.pause(*assigned)
@@ -60,38 +66,54 @@ class Consumer(ConsumerRebalanceListener):  # type: ignore[misc]
 
     def poll(self, timeout: float) -> list[Run]:
         with translated(f"read {', '.join(map(repr, self._topics))}"):
-            fetched = self._consumer.poll(timeout * 1000)
+            fetched = self._fetch(timeout)
             # A join that ends between two polls is thrown away, so stay in the poll for it.
             deadline = time.monotonic() + _JOIN_SECONDS
             while self.joining and time.monotonic() < deadline:
                 self._consumer.poll(250)
-        return [_run(Partition(*key), records) for key, records in fetched.items()]
+        return [_joined([part.value for part in parts]) for parts in fetched.values()]
+
+    def _fetch(self, timeout: float) -> Any:
+        try:
+            return self._consumer.poll(timeout * 1000)
+        except OffsetOutOfRangeError as error:
+            gone = error.args[0]
+            for key, start in self._consumer.beginning_offsets(list(gone), TIMEOUT * 1000).items():
+                self._expired[Partition(*key)] += jumped(Partition(*key), gone[key], start)
+                self._consumer.seek(key, start)
+        except LogTruncationError as error:  # An unclean election: go back to where the logs part.
+            for key, parting in error.divergent_offsets.items():
+                self._consumer.seek(
+                    key, parting.offset if parting else self._consumer.position(key, 0)
+                )
+        return {}
+
+    def expired(self) -> dict[Partition, int]:
+        counts, self._expired = self._expired, Counter()
+        return dict(+counts)
 
     def positions(self) -> Offsets:
         with translated("find the consumer's position"):
             found = {p: self._consumer.position(TopicPartition(*p), 0) for p in self._reading}
         return {partition: offset for partition, offset in found.items() if offset is not None}
 
+    def commits(self, partitions: Collection[Partition]) -> Commits:
+        with translated(f"read the offsets of group {self.group!r}"):
+            wanted = [TopicPartition(*partition) for partition in partitions]
+            return commits_of(internals.fetch_commits(self._consumer, wanted, TIMEOUT), partitions)
+
     def commit(self, offsets: Offsets) -> None:
+        native = {TopicPartition(*p): OffsetAndMetadata(at, "", -1) for p, at in offsets.items()}
         with translated(f"commit offsets for group {self.group!r}"):
-            self._consumer.commit(native_offsets(offsets), TIMEOUT * 1000)
+            self._consumer.commit(native, TIMEOUT * 1000)
 
     def close(self) -> None:
         with suppress(KafkaError):
             self._consumer.close(autocommit=False, timeout_ms=2000)
 
 
-def native_offsets(offsets: Offsets) -> dict[Any, Any]:
-    return {TopicPartition(*p): OffsetAndMetadata(offset, "", -1) for p, offset in offsets.items()}
-
-
-def _run(partition: Partition, records: list[Any]) -> Run:
-    column = dict(zip(records[0]._fields, zip(*records, strict=True), strict=True))
-    return Run(
-        partition,
-        column["offset"],
-        column["key"],
-        column["value"],
-        column["headers"],
-        column["timestamp"],
-    )
+def _joined(parts: list[Run]) -> Run:
+    if len(parts) == 1:
+        return parts[0]
+    partitions, *columns = zip(*parts, strict=True)
+    return Run(partitions[0], *(list(chain.from_iterable(column)) for column in columns))

@@ -1,5 +1,6 @@
 """`Admin` on librdkafka."""
 
+import warnings
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import Any
@@ -8,13 +9,15 @@ from confluent_kafka import KafkaException, TopicPartition
 from confluent_kafka.admin import ConfigResource, OffsetSpec  # type: ignore[attr-defined]
 from confluent_kafka.cimpl import NewTopic
 
+from termsieve.connectors.kafka import client
 from termsieve.connectors.kafka.client import TIMEOUT, within
-from termsieve.connectors.kafka.failures import TOPIC_EXISTS, UNKNOWN_TOPIC, Denied
+from termsieve.connectors.kafka.failures import TOPIC_EXISTS, UNKNOWN_TOPIC
 from termsieve.connectors.kafka.librdkafka.calls import let_go, translated
-from termsieve.connectors.kafka.records import Offsets, Partition
+from termsieve.connectors.kafka.librdkafka.consumer import read_commits
+from termsieve.connectors.kafka.records import Commits, Offsets, Partition
 
 
-class Admin:
+class Admin(client.Admin):
     def __init__(self, admin: Any, new_onlooker: Callable[[str], Any]) -> None:
         """An onlooker is a consumer that names a group but never joins it."""
         self._admin = admin
@@ -35,15 +38,12 @@ class Admin:
         return list(found.partitions.values())
 
     def configuration(self, topic: str) -> dict[str, str]:
-        try:
-            with translated(f"read the configuration of topic {topic!r}"):
-                (found,) = self._ask("describe_configs", [ConfigResource("topic", topic)]).values()
-        except Denied:
-            return {}
+        with translated(f"read the configuration of topic {topic!r}", housekeeping=True):
+            (found,) = self._ask("describe_configs", [ConfigResource("topic", topic)]).values()
         return {name: entry.value for name, entry in found.items()}
 
     def create(self, topic: str, replicas: int, configuration: dict[str, str]) -> None:
-        with translated(f"create topic {topic!r}"):
+        with translated(f"create topic {topic!r}", housekeeping=True):
             try:
                 self._ask("create_topics", [NewTopic(topic, 1, replicas, config=configuration)])
             except KafkaException as error:
@@ -63,7 +63,7 @@ class Admin:
             found = self._ask("list_offsets", {TopicPartition(*p): which for p in partitions})
         return {Partition(key.topic, key.partition): entry.offset for key, entry in found.items()}
 
-    def committed(self, group: str, partitions: Collection[Partition]) -> Offsets:
+    def commits(self, group: str, partitions: Collection[Partition]) -> Commits:
         if not partitions:
             return {}
         # The admin call for this crashes librdkafka 2.16 when the group's coordinator has moved.
@@ -72,18 +72,19 @@ class Admin:
         onlooker = self._onlookers[group]
         with translated(f"read the offsets of group {group!r}"):
             try:
-                found = onlooker.committed([TopicPartition(*p) for p in partitions], TIMEOUT)
+                return read_commits(onlooker, partitions)
             finally:
                 # A denial comes as an event, while the call itself only times out.
                 if event := onlooker.consume(1, 0):
                     raise KafkaException(event[0].error())
-            for entry in found:
-                if entry.error:
-                    raise KafkaException(entry.error)
-        return {Partition(e.topic, e.partition): e.offset for e in found if e.offset >= 0}
+
+    def has_members(self, group: str) -> bool:
+        # The call that replaces this one looks for the coordinator as the one above does.
+        with translated(f"describe group {group!r}"), warnings.catch_warnings(action="ignore"):
+            return any(found.members for found in self._admin.list_groups(group, TIMEOUT))
 
     def delete_before(self, partition: Partition, offset: int) -> None:
-        with translated(f"delete records of topic {partition.topic!r}"):
+        with translated(f"delete records of topic {partition.topic!r}", housekeeping=True):
             self._ask("delete_records", [TopicPartition(*partition, offset)])
 
     def _ask(self, method: str, request: Any) -> dict[Any, Any]:

@@ -6,20 +6,21 @@ from contextlib import contextmanager, suppress
 from confluent_kafka import KafkaError, KafkaException
 
 from termsieve.connectors.kafka.client import within
-from termsieve.connectors.kafka.failures import failure
+from termsieve.connectors.kafka.failures import UNSUPPORTED, failure
 from termsieve.errors import TermsieveError
 
 
-def translate(doing: str, error: KafkaError) -> TermsieveError:
-    return failure(doing, error.code(), error.str())
+def translate(doing: str, error: KafkaError, housekeeping: bool = False) -> TermsieveError:
+    code = UNSUPPORTED if error.code() == KafkaError._UNSUPPORTED_FEATURE else error.code()
+    return failure(doing, code, error.str(), housekeeping)
 
 
 @contextmanager
-def translated(doing: str) -> Iterator[None]:
+def translated(doing: str, housekeeping: bool = False) -> Iterator[None]:
     try:
         yield
     except KafkaException as error:
-        raise translate(doing, error.args[0]) from error
+        raise translate(doing, error.args[0], housekeeping) from error
     except SystemError as error:
         # A fatal error that is raised while delivery reports are served arrives inside these.
         cause: BaseException | None = error

@@ -14,12 +14,19 @@ from termsieve.connectors.kafka.librdkafka.admin import Admin
 from termsieve.connectors.kafka.librdkafka.consumer import Consumer
 from termsieve.connectors.kafka.librdkafka.producer import Producer
 from termsieve.connectors.kafka.settings import KafkaSettings
+from termsieve.connectors.kafka.tokens import tokens_for
 from termsieve.errors import ConfigError
+
+# The library unpacks a whole fetch at once, and templated text can grow a thousandfold. So a fetch
+# is small, though never less than one batch, and fetching stops while the queue is full.
+_FETCH_BYTES, _QUEUE_BYTES = 64 * 2**10, 8 * 2**20
 
 
 class Librdkafka:
-    def __init__(self, settings: KafkaSettings) -> None:
+    def __init__(self, settings: KafkaSettings, on_throttle: client.OnThrottle) -> None:
         self._settings = settings
+        self._on_throttle = on_throttle
+        self._tokens = tokens_for(settings)
 
     def admin(self) -> Admin:
         errors: list[KafkaError] = []
@@ -59,15 +66,16 @@ class Librdkafka:
             "enable.auto.commit": False,
             "enable.auto.offset.store": False,
             "enable.partition.eof": True,
-            "auto.offset.reset": "earliest",
+            "auto.offset.reset": "error",
             "isolation.level": "read_committed",
             "partition.assignment.strategy": "roundrobin",
             "session.timeout.ms": session,
             "heartbeat.interval.ms": session // 5,
-            "fetch.max.bytes": client.FETCH_BYTES,
+            "fetch.max.bytes": _FETCH_BYTES,
+            "message.max.bytes": 1000,  # It limits no reading, but no fetch may be smaller.
             "max.partition.fetch.bytes": reading.partition_bytes,
             "fetch.wait.max.ms": int(reading.wait * 1000),
-            "queued.max.messages.kbytes": client.FETCH_BYTES // 1024,
+            "queued.max.messages.kbytes": _QUEUE_BYTES // 1024,
             "fetch.queue.backoff.ms": 20,  # The default idles a full queue's fetcher for a second.
             **self._settings.consumer,
         }
@@ -97,8 +105,10 @@ class Librdkafka:
         )
 
     def _make(self, kind: Any, options: dict[str, Any]) -> Any:
+        side = "write" if kind is confluent_kafka.Producer else "read"
+        told = {"throttle_cb": lambda event: self._on_throttle(side, event.throttle_time)}
         try:
-            return kind(self._common() | options)
+            return kind(self._common() | told | options)
         except KafkaException as error:
             raise ConfigError(f"kafka.consumer or kafka.producer: {error.args[0].str()}") from error
 
@@ -118,7 +128,11 @@ class Librdkafka:
             "ssl.key.location": security.key_file or security.cert_file,
             "ssl.key.password": security.key_password() or None,
         }
-        if security.sasl:
+        if tokens := self._tokens:
+            tokens.get()  # The library would report this as a failure to connect.
+            options["sasl.mechanism"] = "OAUTHBEARER"
+            options["oauth_cb"] = lambda _: (*tokens.get(), "termsieve", security.extensions)
+        elif security.sasl:
             options["sasl.mechanism"] = security.mechanism.upper()
             options["sasl.username"] = security.username
             options["sasl.password"] = security.password()

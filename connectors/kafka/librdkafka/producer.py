@@ -5,12 +5,11 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from confluent_kafka import KafkaError, KafkaException
+from confluent_kafka import KafkaError, KafkaException, TopicPartition
 
 from termsieve.connectors.kafka.client import TIMEOUT, within
 from termsieve.connectors.kafka.librdkafka.calls import let_go, translate, translated
-from termsieve.connectors.kafka.librdkafka.consumer import native_offsets
-from termsieve.connectors.kafka.records import Offsets, Partition, Records
+from termsieve.connectors.kafka.records import Commits, Partition, Records
 from termsieve.errors import TermsieveError
 
 _ANY_PARTITION = -1
@@ -73,11 +72,12 @@ class Producer:
         finally:
             let_go(self, "_reporting")
 
-    def commit(self, consumer: Any, offsets: Offsets) -> None:
+    def commit(self, consumer: Any, commits: Commits) -> None:
         producer, group = self._producer, consumer.native.consumer_group_metadata()
+        native = [TopicPartition(*p, *commit.stored()) for p, commit in commits.items()]
 
         def finish() -> None:
-            producer.send_offsets_to_transaction(native_offsets(offsets), group, TIMEOUT)
+            producer.send_offsets_to_transaction(native, group, TIMEOUT)
             producer.commit_transaction(TIMEOUT)
 
         with translated(f"commit a transaction for group {consumer.group!r}"):

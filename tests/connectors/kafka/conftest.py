@@ -2,10 +2,12 @@ import uuid
 from contextlib import ExitStack, closing
 
 import pytest
+from msgspec.structs import replace
 
 from termsieve.connectors.kafka.connect import client_for
 from termsieve.connectors.kafka.settings import KafkaSettings
 from termsieve.schema import Seconds
+from tests.support.kafka_gateway import Gateway
 from tests.support.kafka_topics import Topics
 
 
@@ -43,3 +45,15 @@ def closed():
 @pytest.fixture
 def admin(client, closed):
     return closed(client.admin())
+
+
+@pytest.fixture
+def gateway(broker):
+    with Gateway(broker) as gateway:
+        yield gateway
+
+
+@pytest.fixture
+def behind(gateway, settings):
+    """The client, behind the gateway."""
+    return client_for(replace(settings, brokers=(gateway.address,)))

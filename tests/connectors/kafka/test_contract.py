@@ -1,16 +1,17 @@
 """What `client.py` promises, on both libraries, against a real broker."""
 
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 from msgspec.structs import replace
 
-from termsieve.connectors.kafka.client import Reading
+from termsieve.connectors.kafka.client import POLL_BYTES, POLL_RECORDS, Reading
 from termsieve.connectors.kafka.connect import client_for
 from termsieve.connectors.kafka.failures import Refused, Unavailable
-from termsieve.connectors.kafka.records import UNREADABLE_HEADERS, Partition, Records
+from termsieve.connectors.kafka.records import UNREADABLE_HEADERS, Commit, Partition, Records
 from termsieve.connectors.kafka.settings import KafkaSettings
 from tests.support.broker import Cluster
 from tests.support.kafka_topics import Record, Topics
@@ -99,7 +100,7 @@ def test_keys_land_where_the_java_client_puts_them(client, closed, topics, setti
 
 
 def test_flush_reports_a_refusal_and_does_not_vouch_for_a_blocked_write(
-    client, closed, topics, settings
+    client, gateway, behind, closed, topics, settings
 ):
     topics.create(settings.output, max_message_bytes=2000)
     producer = closed(client.producer(LIMIT, LIMIT))
@@ -107,11 +108,11 @@ def test_flush_reports_a_refusal_and_does_not_vouch_for_a_blocked_write(
     with pytest.raises(Refused, match=settings.output):
         producer.flush(30)
 
-    topics.configure(settings.output, min_insync_replicas=9)
-    producer = closed(client.producer(LIMIT, LIMIT))
+    gateway.blocked.add(settings.output)
+    producer = closed(behind.producer(LIMIT, LIMIT))
     producer.send(settings.output, plain([b"x"]))
     assert not producer.flush(0.3)
-    topics.configure(settings.output, min_insync_replicas=1)
+    gateway.blocked.clear()
     assert producer.flush(30)
     assert topics.ends(settings.output) == [1]
 
@@ -119,7 +120,7 @@ def test_flush_reports_a_refusal_and_does_not_vouch_for_a_blocked_write(
 def test_pausing_and_seeking_skip_nothing(client, closed, topics, topic):
     first, second = Partition(topic, 0), Partition(topic, 1)
     topics.send(topic, [Record(b"x" * 20, partition=n % 2) for n in range(18_000)])
-    consumer = closed(client.consumer(Reading(wait=0.05)))
+    consumer = closed(client.consumer(Reading()))
     consumer.read_from({first: 0, second: 0})
     seen = read(consumer, 1)
     consumer.pause([first, second])
@@ -135,6 +136,70 @@ def test_pausing_and_seeking_skip_nothing(client, closed, topics, topic):
     topics.delete_before(topic, [8999, 0])
     consumer.read_from({first: 5})
     assert read(consumer, 1) == [(0, 8999)]
+    assert (consumer.expired(), consumer.expired()) == ({first: 8994}, {})
+
+
+def test_retention_that_passes_a_reader_is_counted_even_if_it_leaves_nothing(
+    client, closed, topics, topic, caplog
+):
+    first, second = both = Partition(topic, 0), Partition(topic, 1)
+    topics.send(topic, [Record(b"x", partition=0)] * 10)
+    consumer = closed(client.consumer(Reading(topic, [topic])))
+    join(consumer)
+    consumer.read_from(dict.fromkeys(both, 0))
+    read(consumer, 10)
+    consumer.pause(both)
+    deadline = time.monotonic() + 2 * Reading().wait  # Until the last fetch has come back empty.
+    wait_until(lambda: consumer.poll(0.1) or time.monotonic() > deadline, "the fetch to end")
+    topics.send(topic, [Record(b"x", partition=n % 2) for n in range(200)])
+    topics.delete_before(topic, [107, 100])
+    consumer.resume(both)
+    assert read(consumer, 3) == [(0, 107), (0, 108), (0, 109)]
+    ends = {first: 110, second: 100}
+    wait_until(lambda: consumer.poll(0.1) or consumer.positions() == ends, "both to jump")
+    assert consumer.expired() == {first: 97, second: 100}
+
+    consumer.read_from({first: 500})
+    assert read(consumer, 1)[0] == (0, 107)
+    assert not consumer.expired()
+    assert f"{first} has no offset 500" in caplog.text
+
+
+def test_a_poll_is_bounded_by_unpacked_bytes_and_by_records(client, closed, topics, topic):
+    writer = topics.producer(compression_type="zstd", batch_size=2**20, linger_ms=200)
+    large = [Record(b"%d" % n + b"the same words " * 3500, partition=0) for n in range(1500)]
+    topics.send(topic, large + [Record(b"x", partition=1)] * 9000, writer)
+    consumer = closed(client.consumer(Reading()))
+    consumer.read_from({Partition(topic, 0): 0, Partition(topic, 1): 0})
+    polls = []
+
+    def all_read():
+        polls.append([len(value) for run in consumer.poll(0.2) for value in run.values])
+        return sum(map(len, polls)) == 10_500
+
+    wait_until(all_read, "every record")
+    assert max(map(sum, polls)) < 1.2 * POLL_BYTES
+    assert max(map(len, polls)) <= POLL_RECORDS
+
+
+def test_a_deleted_topic_is_not_made_again(settings, closed, topics, topic):
+    key = {"kafka-python": "metadata_max_age_ms"}.get(settings.client)
+    often = {key or "topic.metadata.refresh.interval.ms": 100}
+    client = client_for(replace(settings, consumer=often, producer=often))
+    member = closed(client.consumer(Reading(topic, [topic])))
+    reader, producer = closed(client.consumer(Reading())), closed(client.producer(LIMIT, LIMIT))
+    producer.send(topic, plain([b"x"]))
+    assert producer.flush(30)
+    for consumer in member, reader:
+        consumer.read_from(dict.fromkeys(join(member), 0))
+        read(consumer, 1)
+    topics.delete(topic)
+    deadline = time.monotonic() + 2
+    while time.monotonic() < deadline:
+        for consumer in member, reader:
+            with suppress(Unavailable):
+                consumer.poll(0.1)
+    assert not topics.partitions(topic)
 
 
 def test_aborted_records_are_hidden_and_markers_are_passed(client, closed, topics, topic):
@@ -144,7 +209,7 @@ def test_aborted_records_are_hidden_and_markers_are_passed(client, closed, topic
         writer.begin_transaction()
         topics.send(topic, [Record(b"x", partition=0)], writer)
         finish()
-    consumer = closed(client.consumer(Reading(wait=0.05)))
+    consumer = closed(client.consumer(Reading()))
     consumer.read_from({Partition(topic, 0): 0})
     assert read(consumer, 1) == [(0, 0)]
     wait_until(
@@ -152,6 +217,7 @@ def test_aborted_records_are_hidden_and_markers_are_passed(client, closed, topic
         "the position to pass both markers",
         timeout=20,
     )
+    assert not consumer.expired()
 
 
 def test_members_share_partitions_even_with_instant_polls(client, admin, closed, topics, topic):
@@ -159,6 +225,7 @@ def test_members_share_partitions_even_with_instant_polls(client, admin, closed,
     topics.send(topic, [Record(b"x", partition=n % 2) for n in range(4)])
     elder = closed(client.consumer(Reading(topic, [topic], name="a")))
     assert join(elder, timeout=0) == both
+    assert (admin.has_members(topic), admin.has_members(f"{topic}.other")) == (True, False)
     assert elder.poll(0.2) == [], "nothing is read before `read_from`"
     elder.read_from({both[1]: 1})
     assert read(elder, 1) == [(1, 1)]
@@ -201,24 +268,26 @@ def test_a_transaction_carries_offsets_and_its_successor_fences_it(
     zombie = closed(client.producer(LIMIT, LIMIT, topic))
     zombie.send(topic, plain([b"kept"]), 0)
     assert zombie.flush(30)
-    zombie.commit(consumer, {first: 7})
+    zombie.commit(consumer, {first: Commit(7, "w")})
     zombie.send(topic, plain([b"lost"]), 0)
     assert zombie.flush(30)
 
     successor = closed(client.producer(LIMIT, LIMIT, topic))
     assert admin.committed(topic, [first]) == {first: 7}
     with pytest.raises(Unavailable):
-        zombie.commit(consumer, {first: 8})
-    successor.commit(consumer, {first: 9})
+        zombie.commit(consumer, {first: Commit(8, "w")})
+    successor.commit(consumer, {first: Commit(9, "w")})
     wait_until(lambda: admin.committed(topic, [first]) == {first: 9}, "an empty transaction")
     assert [record.value for record in topics.read(topic)] == [b"kept"]
 
 
-def test_a_transactional_producer_outlives_a_restart_of_its_coordinator(installed_kafka):
-    """On kafka-python, which would lose the request that adds a partition to the transaction."""
+def test_coordinators_are_waited_for_on_a_new_cluster_and_after_a_restart(installed_kafka):
+    """On kafka-python, which would give up, or lose the request that starts a transaction."""
     with Cluster() as cluster:
         Topics(cluster.address).create("out")
         client = client_for(KafkaSettings(brokers=(cluster.address,), input=("in",), output="out"))
+        with closing(client.admin()) as admin:
+            assert admin.committed("group", [Partition("out", 0)]) == {}
         with closing(client.producer(LIMIT, LIMIT, "id")) as producer:
             producer._producer.partitions_for("out")  # As after any earlier write.
             cluster.stop(0, signal.SIGTERM)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from kafka.record.default_records import DefaultRecordBatchBuilder
 
 from termsieve.connectors.formats.rejection import Rejection
-from termsieve.connectors.kafka.outgoing import REASON, SOURCE, TRUNCATED, route
+from termsieve.connectors.kafka.outgoing import REASON, SOURCE, TIMESTAMP, TRUNCATED, route
 from termsieve.connectors.kafka.records import UNREADABLE_HEADERS, Partition, Run
 from termsieve.connectors.kafka.topics import Rules
 
@@ -75,11 +75,28 @@ def test_a_compacted_topic_gets_no_record_without_a_key():
     assert (routed.outputs.keys, routed.dead_letters.keys) == ([b"k"], [b"in:3:98"])
 
 
-def test_only_a_time_that_the_topic_would_refuse_is_replaced():
-    now, hour = int(time.time() * 1000), 3_600_000
-    run = run_of([None] * 3, [b""] * 3, timestamps=[5, now, now + 2 * hour])
-    assert route(run, [b""] * 3, Rules(latest=hour), Rules()).outputs.timestamps == [5, now, 0]
-    assert route(run, [b""] * 3, Rules(), Rules()).outputs.timestamps == run.timestamps
+def test_a_time_that_the_topic_would_refuse_or_soon_expire_moves_to_a_header():
+    now, day = int(time.time() * 1000), 86_400_000
+    times = [now - 30 * day, now - 4 * day, now - 3 * day, now, now + day, -1]
+    run = run_of([None] * 6, [b""] * 6, timestamps=times)
+
+    def replaced(rules):
+        outputs = route(run, [b""] * 6, rules, Rules()).outputs
+        kept = [int(dict(each).get(TIMESTAMP, 0)) for each in outputs.headers]
+        assert [max(pair) for pair in zip(kept, outputs.timestamps, strict=True)][:5] == times[:5]
+        return [row for row, stamp in enumerate(outputs.timestamps) if stamp == 0]
+
+    assert replaced(Rules()) == [0, 1, 4]
+    assert replaced(Rules(retention=None, latest=2 * day)) == []
+    assert replaced(Rules(retention=None, earliest=-day)) == [0, 1, 2, 4]
+
+
+def test_the_inputs_schema_id_stays_on_a_dead_letter_and_off_an_output():
+    own = [("__value_schema_id", b"7"), ("own", b"1")]
+    routed = route(run_of([None] * 2, [b""] * 2, [own, own]), [b"a", BAD], Rules(), Rules())
+    assert routed.outputs.headers[0][:2] == [own[1], (SOURCE, b"in:3:98")]
+    assert routed.dead_letters.headers[0][:2] == own
+    assert TIMESTAMP not in dict(routed.dead_letters.headers[0])
 
 
 def test_a_record_whose_headers_cannot_be_read_is_a_dead_letter():
