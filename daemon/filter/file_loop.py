@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 from termsieve import storage
 from termsieve.connectors.files.dead_letters import DeadLetter
 from termsieve.connectors.files.reader import Reader
-from termsieve.connectors.files.writer import Writer, open_writer, writing
+from termsieve.connectors.files.writer import Writer, open_writer, writing_lines
 from termsieve.connectors.formats.batch import Batch
 from termsieve.daemon.config import CurrentConfig
 from termsieve.daemon.filter.filter import Filter
@@ -57,7 +57,7 @@ class FileLoop:
         with ExitStack() as stack:
             enter = stack.enter_context
             reader = enter(Reader(paths.source, config.fields, config.files, stopped, config.emit))
-            dead = paths.dead_letters and enter(writing(paths.dead_letters))
+            dead = paths.dead_letters and enter(writing_lines(paths.dead_letters))
             form = config.fields, config.emit
             self._examples = paths.examples and enter(open_writer(paths.examples, *form))
             self._output = enter(open_writer(paths.output, *form))

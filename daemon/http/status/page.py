@@ -23,7 +23,7 @@ from termsieve.models.learner import REASONS
 from termsieve.models.snapshot.snapshot import Snapshot
 
 CLASSES, CLASS_NAMES, CHANGED_TERMS, STOPPED_TERMS = 6, 100, 24, 1000
-TOP_TERMS = 60  # Shared among the classes, so that their card is as tall as the plane's.
+TOP_TERMS = 48  # Shared among the classes, so that their card is as tall as the plane's.
 LONGEST_SENTENCE = 5000  # Characters. Percent-encoded, they fit the listener's limit.
 STILL_SECONDS = 3  # A healthy loop turns twice a second, even when it is idle.
 REJECTED_IN_A_ROW = 10

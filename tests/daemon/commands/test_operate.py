@@ -117,6 +117,13 @@ def test_check_tries_the_fields_on_a_file(tmp_path):
         ("id", "no two have the same label"),
     ):
         assert warning in said("check", "--input", source, f"--set=fields.label={label}")
+    assert "no record has `titel`" in said(
+        "check", "--input", source, "--set=fields.text=titel,text"
+    )
+    assert "hint" not in answer
+    mail = [{"text": "<p>Caf&eacute;<br>Write to ann@example.org</p>", "label": "a"}] * 50
+    hints = said("check", "--input", saved(tmp_path / "mail.jsonl", mail))
+    assert "tokenizer.html" in hints and "tokenizer.redact" in hints and "ann@" not in hints
     with pytest.raises(ConfigError, match=r"check fields\.text"):
         said("check", "--input", source, "--set=fields.text=words")
 

@@ -148,6 +148,7 @@ def test_a_run_that_learns_nothing_says_why():
         ("--save-model model", "no model to save"),
         ("--save-model -", "takes a file"),
         ("--role learn", "kafka"),
+        ("--examples -", "needs --output"),
     ],
 )
 def test_a_mistake_gets_one_line(tmp_path, arguments, message):

@@ -7,6 +7,7 @@ import time
 
 import pytest
 from prometheus_client import REGISTRY
+from pyarrow import parquet
 from river.naive_bayes import MultinomialNB
 
 from termsieve.daemon.config import load_config
@@ -151,3 +152,12 @@ def test_a_misspelt_text_field_does_not_turn_documents_into_labels():
     stdin = "\n".join(map(json.dumps, reviews(20))).encode()
     done = termsieve("run", "--set=fields.id=id", "--set=fields.text=body", stdin=stdin)
     assert done.returncode and b"no document; check fields.text" in done.stderr
+
+
+def test_output_and_examples_may_be_parquet(tmp_path):
+    config, stream = load_config(None, ["fields.id=id"]), late(list(reviews(400)), 50)
+    expected = run(tmp_path, stream, "fields.id=id")[:2]
+    paths = Paths(tmp_path / "in", tmp_path / "out.parquet", None, tmp_path / "ex.parquet", None)
+    FileLoop(lambda: config, Health(), Filter(config), paths).run()
+    for path, lines in zip((paths.output, paths.examples), expected, strict=True):
+        assert parquet.read_table(path).to_pylist(maps_as_pydicts="strict") == lines
