@@ -24,10 +24,20 @@ def publishable(terms: Terms, tokens: Array, offsets: Array, stems: bool, least:
     """
     shapes = _shapes(terms.text, terms.offsets, _IS_DIGIT, np.zeros(len(terms.keys), _SHAPE))
     safe: Array = shapes["longest"] < CARD_DIGITS
-    grouped = _grouped(tokens, offsets, shapes, shapes["opens"].copy(), stems)
-    if grouped.any():
-        safe &= (grouped == 0) | (np.bincount(tokens, minlength=len(safe)) - grouped >= least)
+    places = _places(tokens, shapes["longest"] > 0)
+    grouped = _grouped(tokens, offsets, places, shapes, stems)
+    apart = np.bincount(tokens[places], minlength=len(safe)) - grouped
+    safe &= (grouped == 0) | (apart >= least)
     return safe
+
+
+@kernel
+def _places(tokens: Array, wanted: Array) -> Array:
+    places, count = np.empty(len(tokens) + 1, np.uint32), 0
+    for j in range(len(tokens)):
+        places[at(count)] = j
+        count += wanted[tokens[j]]
+    return places[:count]
 
 
 @kernel
@@ -58,23 +68,23 @@ def _year(text: Array, end: int, digits: int) -> bool:
 
 
 @kernel
-def _grouped(tokens: Array, offsets: Array, shapes: Array, opens: Array, stems: bool) -> Array:
+def _grouped(tokens: Array, offsets: Array, places: Array, shapes: Array, stems: bool) -> Array:
     """How often each term occurs in groups of digits that add up to a card's, or beside them."""
     counts = np.zeros(len(shapes), np.int64)
-    for document in range(1, len(offsets)):
+    document = last = counted = 0
+    for place in places:
+        j = signed(place)
+        if j < last or not shapes[tokens[j]]["opens"]:
+            continue
+        while offsets[document] <= j:
+            document += 1
         first, end = offsets[document - 1], offsets[document]
-        j = counted = first
-        while j < end:
-            if not opens[tokens[at(j)]]:
-                j += 1
-                continue
-            last, digits = _run(tokens, shapes, j, end, stems)
-            if last > j and digits >= CARD_DIGITS:
-                for k in range(max(j - 1, counted), min(last + 2, end)):
-                    if j <= k <= last or shapes[tokens[k]]["phrase"]:
-                        counts[tokens[k]] += 1
-                        counted = k + 1
-            j = max(last, j + 1)
+        last, digits = _run(tokens, shapes, j, end, stems)
+        if last > j and digits >= CARD_DIGITS:
+            for k in range(max(j - 1, first, counted), min(last + 2, end)):
+                if j <= k <= last or shapes[tokens[k]]["phrase"]:
+                    counts[tokens[k]] += 1
+                    counted = k + 1
     return counts
 
 
