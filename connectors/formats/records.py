@@ -17,6 +17,8 @@ from termsieve.connectors.formats.rejection import NOT_UTF8, Rejection
 from termsieve.connectors.formats.times import Times
 from termsieve.paths import MISSING, find
 
+Records = Sequence[Record | Rejection] | Columns
+
 MAX_ID_LENGTH = 1000
 _NULLS = {"NULL", "null", "\\N"}  # As databases export a missing value.
 _KINDS = {str: "a string", list: "a list", dict: "an object", bool: "true or false"}
@@ -46,8 +48,13 @@ class Decoder:
             if self._any_read and setting != "label":
                 yield f"no record has `{path}`; check fields.{setting}"
 
-    def decode(self, records: Sequence[Record | Rejection] | Columns) -> Batch:
-        """The records become the batch's other fields, so their text is taken out of them."""
+    def decode(
+        self, records: Records, ids: list[Any] | None = None, labels: list[Any] | None = None
+    ) -> Batch:
+        """The records become the batch's other fields, so their text is taken out of them.
+
+        `ids` and `labels` came beside the records, and take the place of those fields.
+        """
         rejections: dict[int, Rejection] = {}
         others: Any = records if isinstance(records, Columns) else _sifted(records, rejections, {})
         column = others.column if isinstance(others, Columns) else partial(_column, others)
@@ -59,7 +66,7 @@ class Decoder:
         names = others.names if isinstance(others, Columns) else set().union(*others)
         for row in () if isinstance(others, Columns) else _not_utf8(others):
             rejections.setdefault(row, NOT_UTF8)
-        batch = self._batch(columns, others, rejections)
+        batch = self._batch(columns, others, rejections, ids, labels)
         if any(name in names for name in self._added):
             for row, record in enumerate(batch.records()):
                 if row not in batch.label_only and (clash := self._clash(record)):
@@ -67,19 +74,26 @@ class Decoder:
         return batch
 
     def _batch(
-        self, columns: dict[str, list[Any]], others: Any, rejections: dict[int, Rejection]
+        self,
+        columns: dict[str, list[Any]],
+        others: Any,
+        rejections: dict[int, Rejection],
+        ids: list[Any] | None,
+        labels: list[Any] | None,
     ) -> Batch:
         fields = self.fields
         self._any_read |= len(rejections) < len(others)
         for path in [p for p in self.absent if columns[p].count(MISSING) < len(others)]:
             del self.absent[path]
-        labels = _sifted(self._labels(columns[fields.label]), rejections)
-        ids = _sifted(_ids(columns[fields.id]), rejections) if fields.id else None
+        stated = columns[fields.label] if labels is None else labels
+        labels = _sifted(self._labels(stated), rejections)
+        ids = columns[fields.id] if ids is None and fields.id else ids
+        ids = ids and _sifted(_ids(ids), rejections)
         texts = _texts({path: columns[path] for path in fields.text})
         label_only = set()
         if set(map(type, texts)) - {str}:
             for row in [row for row, text in enumerate(texts) if text is MISSING]:
-                has_id, has_label = not ids or ids[row] is not None, columns[fields.label][row]
+                has_id, has_label = not ids or ids[row] is not None, stated[row]
                 if self._label_only and has_id and has_label is not MISSING:
                     label_only.add(row)
                     texts[row] = ""
@@ -141,7 +155,7 @@ class Decoder:
         return [Rejection("bad_time", str(t)) if type(t) is ValueError else t for t in times]
 
 
-def column_of(records: Sequence[Record | Rejection] | Columns, path: str) -> list[Any]:
+def column_of(records: Records, path: str) -> list[Any]:
     """What each record holds at a path, or `MISSING`."""
     if isinstance(records, Columns):
         return records.column(path, False)
