@@ -5,6 +5,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import chain
 
 from termsieve.connectors.formats import json_values
 from termsieve.connectors.formats.batch import Batch
@@ -20,6 +21,8 @@ log = logging.getLogger(__name__)
 SAMPLE = 200  # `check` tries so many records of each input.
 ENOUGH = 100  # A run is judged after so many records,
 PATIENCE_SECONDS = 30.0  # or so long after its first one.
+_SAMPLED_CHARACTERS = 5000
+_FEW_LABELS = 20  # Fewer than this may all differ, or all be alike, by chance.
 
 Findings = Callable[[], Iterable[str]]
 
@@ -33,15 +36,14 @@ class Survey:
         self.no_labels: str | None = None  # What `report` last found wrong with the labels.
         self._config = config
         self._labelled = 0  # Documents with a class of their own.
-        self._classes: set[str] = set()
-        self._uses = 0  # Of those classes, by any record.
+        self._classes = Counter[str]()
         self._texts: list[str] = []  # The first few, for `describe`.
         self._has_label_field = self._has_ids = False
         self._rejections = Counter[Rejection]()
         self._findings: Findings = tuple
         self._began: float | None = None
         self._said: set[str] = set()
-        self._lock = threading.RLock()
+        self._lock = threading.Lock()
 
     @property
     def size(self) -> int:
@@ -50,9 +52,13 @@ class Survey:
     def add(self, batch: Batch, rejections: Collection[Rejection], findings: Findings) -> None:
         """The accepted records, why each other was rejected, and their decoder's `findings`."""
         with self._lock:
-            settled = len(self._classes) > 1 and (self._labelled or self._has_ids)
-            if self.size < SAMPLE or not settled:
-                self._look_at(batch)
+            if self.size < SAMPLE:
+                self._sample(batch.take(slice(SAMPLE - self.size)))
+            if batch.ids and not self._has_ids:
+                self._has_ids = bool({*(batch.documents().ids or ())} - {None})
+            all_differ = len(self._classes) == self._classes.total() < 10 * SAMPLE
+            if self.size < SAMPLE or len(self._classes) < 2 or all_differ:
+                self._count_labels(batch)
             if len(self._rejections) < SAMPLE:
                 self._rejections.update(rejections)
             if len(batch) > len(batch.label_only) or not self.documents:
@@ -95,11 +101,11 @@ class Survey:
     def report(self, ended: bool = False) -> None:
         """Log each fault once, when there is enough to judge by. Call this often."""
         waited = ended or time.monotonic() - (self._began or float("inf")) > PATIENCE_SECONDS
-        if (self.size == self.rejected and not waited) or not (waited or self.size >= ENOUGH):
+        if not (waited or self.size >= max(ENOUGH, self.rejected + 1)):
             return
         with self._lock:
             fault = None if self.matched is None else self.label_fault(patient=not waited)
-            if fault and not self.no_labels:
+            if fault and fault != self.no_labels:
                 log.warning("no usable labels: %s", fault)
             elif self.no_labels and not fault and self.matched is not None:
                 log.info("usable labels are arriving now")
@@ -117,43 +123,40 @@ class Survey:
         check = "check kafka.label" if kafka and kafka.label else "check fields.label"
         id_setting = "kafka.id" if kafka and kafka.id == "key" else "fields.id"
         if not self._classes:
-            if self._rejections and (self.rejected > ENOUGH // 10 or not patient):
-                (likely, count), *_ = self._rejections.most_common(1)
+            if self.rejected:
+                (likely, _), *_ = self._rejections.most_common(1)
                 if "fields.id" in likely.detail or not (self._has_label_field or self.documents):
-                    return f"none was accepted, and {count:,} were rejected: {likely.detail}"
+                    return f"no accepted record has one, and others are rejected: {likely.detail}"
             if self._has_label_field:
                 return f"`{config.fields.label}` is always empty, or an object; {check}"
             if patient and (config.fields.id or (kafka and (kafka.id or kafka.learn_only))):
                 return None  # They may come later.
             place = kafka.label if kafka and kafka.label else config.fields.label
             return f"no record has a label in `{place}`; {check}"
-        if not self._labelled and self.matched == 0:
+        if self.label_only and not self._labelled and self.matched == 0:
             if self.documents and not self._has_ids:
                 return f"the documents have no id for their labels to find; check {id_setting}"
             if not patient or min(self.documents, self.label_only) >= ENOUGH // 2:
                 return f"no label has the id of any document; check {id_setting}"
-        if len(self._classes) == self._uses >= ENOUGH // 5:
+        if len(self._classes) == self._classes.total() >= _FEW_LABELS:
             return f"no two have the same label; {check}"
-        if len(self._classes) == 1 and not patient and self.size >= ENOUGH // 5:
+        if len(self._classes) == 1 and not patient and self.size >= _FEW_LABELS:
             return f"all have the same label; {check}"
         return None
 
-    def _look_at(self, batch: Batch) -> None:
-        self._texts += filter(None, batch.texts[: SAMPLE - len(self._texts)])
-        if not self._has_label_field:
-            path, records = self._config.fields.label, batch.take(slice(SAMPLE)).records()
-            found = (find(record, path, False, json_values.opened) for record in records)
-            self._has_label_field = any(value is not MISSING for value in found)
-        for row, classes in enumerate(classes_of_each(batch.labels)):
-            self._labelled += bool(classes) and row not in batch.label_only
-            self._uses += len(classes)
-            self._classes.update(classes)
-            if self._uses > 10 * SAMPLE and len(self._classes) > 1:
-                break
-        self._has_ids = self._has_ids or any(
-            id_ is not None and row not in batch.label_only
-            for row, id_ in enumerate(batch.ids or ())
-        )
+    def _sample(self, batch: Batch) -> None:
+        self._texts += [text[:_SAMPLED_CHARACTERS] for text in batch.texts if text]
+        if not (self._config.kafka and self._config.kafka.label):
+            path = self._config.fields.label
+            found = (find(record, path, False, json_values.opened) for record in batch.records())
+            self._has_label_field |= any(value is not MISSING for value in found)
+
+    def _count_labels(self, batch: Batch) -> None:
+        if batch.labels.count(None) < len(batch):
+            classes = classes_of_each(batch.labels)
+            self._classes.update(chain.from_iterable(classes))
+            late = sum(bool(classes[row]) for row in batch.label_only)
+            self._labelled += len(classes) - classes.count(()) - late
 
 
 def counted(number: int, noun: str, plural: str = "s") -> str:
