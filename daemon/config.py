@@ -52,13 +52,15 @@ def load_config(path: Path | None = None, overrides: Sequence[str] = ()) -> Conf
     if path:
         _merge(values, _entries("", _parse(_read(path, "--config"), str(path))), once=True)
     for override in overrides:
-        name, equals, text = (part.strip() for part in override.partition("="))
+        name, equals, text = override.partition("=")
+        # One character stands for itself, since it may be a separator or a quote.
+        name, text = name.strip(), text if len(text) == 1 else text.strip()
         if not equals or not name:
             raise ConfigError("--set takes KEY=VALUE, such as window.documents=20000")
         if text == "null" and name in keys(Config):
             values = {k: v for k, v in values.items() if not f"{k}.".startswith(f"{name}.")}
             continue
-        if text[:1] in ("", "[", "{", '"', "'"):
+        if len(text) != 1 and text[:1] in ("", "[", "{", '"', "'"):
             node = _parse(text, f"--set {name}")
         else:
             node = yaml.ScalarNode("", text)

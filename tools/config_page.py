@@ -11,11 +11,9 @@ _INTRODUCTION = """\
 # Configuration
 
 Settings come from the defaults, then the YAML file given to `--config`, then each
-`--set KEY=VALUE`. All of them are checked before anything starts. An error names the key and, for
-a typo, the nearest valid one; the exit code is 78.
+`--set KEY=VALUE`. A mistake stops the start with exit status 78, and names the key.
 
-With no `kafka` section, `termsieve run` reads files and pipes and needs no configuration.
-This is a complete one for Kafka:
+Files and pipes need no configuration. This is a complete one for Kafka:
 
 ```yaml
 kafka:
@@ -60,7 +58,7 @@ def _default(value: object) -> str:
     if value in (None, (), {}):
         return ""
     if isinstance(value, Seconds):
-        return f"`{value:g}s`"
+        return f"`{value / 3600:g}h`" if value >= 3600 else f"`{value:g}s`"
     if isinstance(value, tuple):
         return f"`{', '.join(value)}`"
     return f"`{str(value).lower() if isinstance(value, bool) else value}`"

@@ -14,8 +14,6 @@ _PAGE = """\
 They hold no document text and no term. Class names do appear, in `termsieve_class_documents`.
 Those about the window, refreshes and drift come from the replica that is the learner.
 
-This page is generated: `python -m tools.metrics_page > docs/metrics.md`.
-
 ## Everywhere
 
 {everywhere}

@@ -113,3 +113,8 @@ def test_a_no_break_space_is_named(tmp_path):
     (path := tmp_path / "pasted.yaml").write_text("window:\n  age:\xa07d\n  documents: 9", "utf-8")
     with pytest.raises(ConfigError, match="no-break spaces"):
         load_config(path)
+
+
+def test_one_character_stands_for_itself():
+    files = load_config(None, ["files.quote='", "files.separator=\t"]).files
+    assert (files.quote, files.separator) == ("'", "\t")
