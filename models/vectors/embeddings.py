@@ -19,10 +19,6 @@ class Embeddings:
     def checksum(self) -> str | None:
         return self.pretrained.checksum if self.pretrained else None
 
-    @property
-    def improved(self) -> bool:  # SHIM
-        return self.awaits_refresh(-1)
-
     def awaits_refresh(self, arrived: int) -> bool:
         """Whether training in the background has news that no other refresh would soon bring."""
         return self._skipgram.awaits_refresh(arrived)

@@ -3,18 +3,21 @@
 import hashlib
 import json
 import os
+import pickle
 from pathlib import Path
 
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors
+from sklearn.base import clone
 
-from termsieve import load
+from termsieve import Sieve, SieveVectorizer, load, load_vectors
 from termsieve.connectors.encoder import SentenceEncoder, files_of
 from termsieve.daemon.commands.vectors import make_vectors
 from termsieve.daemon.config import load_config
 from termsieve.errors import TermsieveError
 from tests.support.command import corpus, records, termsieve
+from tests.support.oracles import labelled
 
 ENCODER = "Xenova/all-MiniLM-L6-v2"
 TEXTS = ["A cat, a dog: 4111111111111111", "The kitten, the invoice, the receipt"] * 2 + ["hunter2"]
@@ -100,3 +103,29 @@ def test_a_file_serves_the_hyperplane_and_the_vector_and_its_snapshot_refuses_an
 
     done = termsieve(*run, "vectors.file=other.txt", "--model", "model", stdin=corpus(1))
     assert done.returncode and not done.stdout and b"vectors.file: its SHA-256" in done.stderr
+
+
+def test_the_estimators_give_the_daemons_vectors(monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", "cache")
+    texts, labels = labelled(200)
+    labels[::2] = [None] * 100  # So that the vectors serve the default's prior too.
+    words, chance = sorted({*" ".join(texts).split()}), np.random.default_rng(0)
+    Path("glove").write_text("".join(f"{w} {chance.normal()} {chance.normal()}\n" for w in words))
+    lines = (json.dumps({"text": t, "label": y}) for t, y in zip(texts, labels, strict=True))
+    run = "run", "--set=emit=vector", "--set=vectors.file=glove"
+    outputs = records(termsieve(*run, stdin="\n".join(lines).encode()).stdout)
+
+    options = {"vectors": load_vectors("glove"), "emit": "vector"}
+    sieve = Sieve(**options).clone()
+    for text, label, output in zip(texts, labels, outputs, strict=True):
+        vector = dict(zip(["vector_0", "vector_1"], output["vector"], strict=True))
+        assert sieve.transform_one(text) == output["features"] | vector
+        sieve.learn_one(text, label)
+
+    pinned = clone(SieveVectorizer(model=sieve.snapshot, **options)).fit(texts, labels)
+    matrix = pickle.loads(pickle.dumps(pinned)).transform(texts).toarray()
+    expected = [[*sieve.transform_one(text).values()][-2:] for text in texts]
+    assert matrix[:, -2:] == pytest.approx(np.array(expected), abs=1e-6)
+    without = Sieve()
+    without.learn_many(texts, labels)
+    assert without.refresh_now().weights.tolist() != sieve.refresh_now().weights.tolist()
