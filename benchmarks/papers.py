@@ -59,7 +59,8 @@ def readings(corpus: Corpus) -> None:
     for fold in range(10):
         train, test = (corpus.take(np.flatnonzero(m)) for m in (assigned != fold, assigned == fold))
         for name, model in _readings(folds.evidence_of(train, Config())):
-            right[name] += (np.array(model.classes)[model.predict(test.texts)] == test.labels).sum()
+            numbers = np.array([corpus.classes.index(each) for each in model.classes])
+            right[name] += (numbers[model.predict(test.texts)] == test.y).sum()
             units = unit_rows(model.vectors)
             cosines = (units @ units.T).toarray()[np.triu_indices(len(model.classes), 1)]
             angles[name].append(np.degrees(np.arccos(cosines)).mean())
@@ -95,4 +96,4 @@ if __name__ == "__main__":
     parser.add_argument("corpus", type=Path)
     arguments = parser.parse_args()
     job = readings if arguments.job == "readings" else timing
-    job(read_corpus(arguments.corpus, Config()).labelled())
+    job(read_corpus(arguments.corpus, Config()).single())

@@ -22,8 +22,9 @@ class Study(StrEnum):
 
 def evaluate(
     corpus: Annotated[
-        Path, Argument(help="Labelled documents: a file, a folder, or - for standard input.")
-    ],
+        Path | None,
+        Argument(help="A file, a folder, or - for standard input; by default kafka.input."),
+    ] = None,
     config: ConfigFile = None,
     overrides: Overrides = None,
     report: Annotated[Path | None, Option(help="Write one self-contained HTML page here.")] = None,
@@ -42,6 +43,9 @@ def evaluate(
     shuffle: Annotated[
         bool | None, Option(help="Shuffle the stream; by default only if it is sorted by label.")
     ] = None,
+    delay: Annotated[
+        int, Option(min=0, max=10**9, help="Let each label come so many documents late.")
+    ] = 0,
     river: Annotated[
         bool, Option("--river", help="Score with river itself, not its compiled equivalent. Slow.")
     ] = False,
@@ -84,6 +88,7 @@ def evaluate(
             documents=documents,
             classes=classes,
             shuffle=shuffle,
+            delay=delay,
             river=river,
             folds=folds,
             group=group,

@@ -1,14 +1,31 @@
-"""Accuracy, precision, recall and macro-F1, as shares from 0 to 1."""
+"""Accuracy, precision, recall and macro-F1, as shares from 0 to 1, and their margins of error."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from termsieve.models.jit import Array
 
+GROUPS = 20  # For the jackknife.
+
+
+class Gain(Struct):
+    value: float
+    margin: float  # Two standard errors.
+
+    @property
+    def sign(self) -> int:
+        """0 unless the gain, or the loss, exceeds the margin."""
+        return (self.value > self.margin) - (self.value < -self.margin)
+
+    def __str__(self) -> str:
+        return f"{100 * self.value:+z.1f} ± {100 * self.margin:.1f}"
+
 
 class ClassCounts(NamedTuple):
-    """Documents by class, on the last axis. Earlier axes, if any, hold several tallies."""
+    """Documents by class, on the last axis. Earlier axes, if any, hold several parts."""
 
     right: Array
     actual: Array
@@ -27,7 +44,7 @@ class ClassCounts(NamedTuple):
         return cls(*np.stack([cls.of(y[mask], guesses[mask], classes) for mask in masks], axis=1))
 
     def without_each(self) -> "ClassCounts":
-        """For each part, the tally of all the others."""
+        """For each part, the counts of all the others."""
         return ClassCounts(*(counts.sum(axis=0) - counts for counts in self))
 
     @property
@@ -52,3 +69,43 @@ class ClassCounts(NamedTuple):
 def _ratio(part: Array, whole: Array) -> Array:
     ratio: Array = part / np.maximum(whole, 1)
     return ratio
+
+
+class Estimate(NamedTuple):
+    """A score, and what it would be without each group of documents: a jackknife."""
+
+    value: float
+    without: Array
+
+    @classmethod
+    def mean(cls, estimates: Sequence["Estimate"]) -> "Estimate":
+        values, withouts = zip(*estimates, strict=True)
+        return cls(float(np.mean(values)), np.mean(withouts, axis=0))
+
+    def over(self, other: "Estimate") -> Gain:
+        """Both saw the same documents, so the noise that they share cancels."""
+        variance = (len(self.without) - 1) * np.var(self.without - other.without)
+        return Gain(self.value - other.value, float(2 * np.sqrt(variance)))
+
+
+class Estimates(NamedTuple):
+    accuracy: Estimate
+    macro_f1: Estimate
+    beats_chance: bool
+
+    @classmethod
+    def of(cls, y: Array, guesses: Array, classes: int) -> "Estimates":
+        whole = ClassCounts.of(y, guesses, classes)
+        rest = ClassCounts.by_part(np.arange(len(y)) % GROUPS, y, guesses, classes).without_each()
+        accuracy = Estimate(float(whole.accuracy), rest.accuracy)
+        return cls(accuracy, Estimate(float(whole.macro_f1), rest.macro_f1), _beats_chance(whole))
+
+
+def _beats_chance(counts: ClassCounts) -> bool:
+    """Whether the guesses are right more often than the same guesses, shuffled, would be."""
+    total = counts.actual.sum()
+    actual, guessed = counts.actual / total, counts.guessed / total
+    chance = actual @ guessed
+    # The variance of the agreement under independence, as for Cohen's κ.
+    variance = (chance + chance**2 - (actual * guessed) @ (actual + guessed)) / total
+    return bool(counts.accuracy - chance > 3 * np.sqrt(max(variance, 0)) + 1 / total)

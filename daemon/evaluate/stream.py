@@ -1,36 +1,22 @@
 """The stream study: filter each document, predict its class, and only then learn it."""
 
-from collections.abc import Sequence
-from itertools import groupby
-from typing import NamedTuple
-
 import numpy as np
 from msgspec import Struct
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 
-from termsieve.daemon.evaluate import online
+from termsieve.daemon.config import Config
+from termsieve.daemon.evaluate.classifiers import Compiled, River
 from termsieve.daemon.evaluate.corpus import Corpus
-from termsieve.daemon.evaluate.online import CLASSIFIERS, Classifier
-from termsieve.daemon.evaluate.scores import ClassCounts
+from termsieve.daemon.evaluate.replay import Output, filtered
+from termsieve.daemon.evaluate.scores import ClassCounts, Estimates
 from termsieve.daemon.evaluate.variants import Role, Variant
-from termsieve.daemon.process.progress_bar import progress
-from termsieve.errors import InputError
-from termsieve.models.estimators.columns import feature_matrix
+from termsieve.errors import ConfigError, InputError
 from termsieve.models.jit import Array
-from termsieve.models.learner import Learner, Times
-from termsieve.models.settings import ModelSettings
-from termsieve.models.snapshot import kernel
-from termsieve.models.snapshot.snapshot import Snapshot
-from termsieve.models.window.retention import UNLABELLED
+from termsieve.models.methods.categories import unit_rows
+from termsieve.models.tuning.classifiers import Classifier, hits
 
 STRETCHES = 20  # Points on a curve over time.
-TIMED_WORK = 300_000  # Pairs of a term and a class on which river is timed.
-
-
-class Output(NamedTuple):
-    features: csr_array  # Documents by terms.
-    bytes: int  # Of the `features` objects.
-    warming: int  # Documents that came before the first model.
+TIMED_WORK = 100_000  # Pairs of a term and a class on which river is timed.
 
 
 class Score(Struct):
@@ -38,21 +24,21 @@ class Score(Struct):
     macro_f1: float
     accuracy_over_time: list[float]  # Within each stretch.
     macro_f1_over_time: list[float]
-    seconds_per_document: float
+    seconds_per_document: float | None  # river's own, for counts and for the subject.
 
 
 class Result(Struct):
     name: str
     role: Role
     features: int  # Pairs of a document and a term.
-    bytes: int
+    bytes: int | None  # None for a baseline that the daemon cannot emit.
     empty_documents: int
     warming_documents: int
     classifiers: dict[Classifier, Score]
 
     @property
     def seconds(self) -> float:
-        return sum(score.seconds_per_document for score in self.classifiers.values())
+        return sum(score.seconds_per_document or 0 for score in self.classifiers.values())
 
 
 class StreamStudy(Struct):
@@ -63,73 +49,68 @@ class StreamStudy(Struct):
     variants: list[Result]
 
 
-def filtered(
-    settings: ModelSettings, texts: Sequence[str], labels: Sequence[object], times: Times = None
-) -> Output:
-    """What `termsieve run` emits for these documents. `online.predictions` scores it."""
-    learner, lists = Learner(settings), settings.stoplist
-    cold = Snapshot.warming(settings.tokenizer).overridden(lists.always_keep, lists.always_stop)
-    values, keys, lengths, size, warming = [], [], [], 0, 0
-    for snapshot, parts in groupby(learner.steps(texts, labels, times), lambda _: learner.snapshot):
-        batch = [text for part in parts for text in texts[part]]
-        matrix, terms = feature_matrix(snapshot or cold, batch)
-        values.append(matrix.data)
-        keys.append((terms.keys, matrix.indices))
-        lengths.append(np.diff(matrix.indptr))
-        size += sum(map(len, kernel.apply((snapshot or cold).table, batch, "features")[0]))
-        warming += 0 if snapshot else len(batch)
-    known = np.unique(np.concatenate([own for own, _ in keys]))
-    columns = [np.searchsorted(known, own).astype(np.int32)[used] for own, used in keys]
-    offsets = np.r_[0, np.concatenate(lengths).cumsum()]
-    cells = np.concatenate(values), np.concatenate(columns), offsets
-    return Output(csr_array(cells, (len(texts), len(known))), size, warming)
+class Scorer:
+    """Adds one variant after another to its `study`. The first is unfiltered counts."""
 
+    def __init__(self, corpus: Corpus, river: bool = False) -> None:
+        self._corpus, self._engine = corpus, River if river else Compiled
+        self._labelled = np.flatnonzero(np.diff(corpus.members.indptr))
+        count = len(self._labelled)
+        if river and corpus.members.nnz > count:
+            raise ConfigError("--river: river's classifiers take one label a document, not tags")
+        self._stretches = np.arange(count) * min(STRETCHES, count // 25) // count
+        self._last: tuple[Config, Output] | None = None
+        ends = self._labelled[np.bincount(self._stretches).cumsum() - 1] + 1
+        size = sum(len(text.encode(errors="replace")) for text in corpus.texts)
+        self.study = StreamStudy("river" if river else "compiled", size, 0, ends.tolist(), [])
+        self.estimates: dict[str, dict[Classifier, Estimates]] = {}
 
-def stream_study(
-    corpus: Corpus, variants: Sequence[Variant], river: bool = False
-) -> tuple[StreamStudy, list[dict[Classifier, Array]]]:
-    """The results, and each variant's guesses for the labelled documents."""
-    texts, labels, classes = corpus.texts, corpus.labels, len(corpus.classes)
-    times = [document.time for document in corpus.documents]
-    scored = np.flatnonzero(corpus.y != UNLABELLED)
-    y = corpus.y[scored]
-    stretches = np.arange(len(y)) * min(STRETCHES, len(y) // 25) // len(y)
-    predict = online.river_predictions if river else online.predictions
-    results: list[Result] = []
-    guesses: list[dict[Classifier, Array]] = []
-    with progress("Stream study", len(variants)) as advance:
-        for name, role, config in variants:
-            advance(len(results), name)
-            output = filtered(config, texts, labels, times if config.fields.time else None)
-            features = output.features[scored]
-            if not results:
-                if not features.nnz:
-                    raise InputError(f"the texts of {corpus.name} hold no words; check fields.text")
-                timed = _affordable(features, classes)
-            guesses.append({kind: predict(kind, features, y) for kind in CLASSIFIERS})
-            scores = {}
-            for kind, guessed in guesses[-1].items():
-                whole = ClassCounts.of(y, guessed, classes)
-                parts = ClassCounts.by_part(stretches, y, guessed, classes)
-                scores[kind] = Score(
-                    float(whole.accuracy),
-                    float(whole.macro_f1),
-                    parts.accuracy.tolist(),
-                    parts.macro_f1.tolist(),
-                    online.river_seconds(kind, features[timed], y[timed], classes),
-                )
-            empty = int((np.diff(output.features.indptr) == 0).sum())
-            sizes = int(output.features.nnz), output.bytes, empty, output.warming
-            results.append(Result(name, role, *sizes, scores))
-    ends = scored[np.bincount(stretches).cumsum() - 1] + 1
-    size = sum(len(text.encode(errors="replace")) for text in texts)
-    engine = "river" if river else "compiled"
-    return StreamStudy(engine, size, len(timed), ends.tolist(), results), guesses
+    def add(self, variant: Variant) -> None:
+        corpus, output, is_first = self._corpus, self._output(variant.config), not self.estimates
+        features = unit_rows(output.features) if variant.unit_length else output.features
+        emitted = np.flatnonzero(output.emitted)
+        if is_first:
+            self._prepare(output)
+        members = diags_array(output.taught, dtype=int) @ corpus.members[output.documents]
+        members.eliminate_zeros()
+        rows = np.flatnonzero(np.diff(corpus.members.indptr)[output.documents])
+        engine, scores = self._engine(features[rows], members[rows]), {}
+        timed = River(features[emitted[self._timed]], corpus.members[self._timed])
+        for kind in variant.classifiers:
+            guesses = engine.predictions(kind)[output.emitted[rows]]
+            seconds = timed.seconds(kind) if is_first or variant.role == "subject" else None
+            scores[kind] = self._score(variant.name, kind, guesses, seconds)
+        lengths, size = np.diff(features.indptr)[emitted], output.bytes
+        sizes = int(lengths.sum()), None if variant.unit_length else size, int((lengths == 0).sum())
+        result = Result(variant.name, variant.role, *sizes, output.warming, scores)
+        self.study.variants.append(result)
 
+    def _output(self, config: Config) -> Output:
+        if not self._last or self._last[0] != config:
+            corpus, self._last = self._corpus, None  # Only one output is in memory at a time.
+            times = [document.time for document in corpus.documents]
+            delays = [document.delay for document in corpus.documents]
+            dated = None if set(times) == {None} else times
+            self._last = config, filtered(config, corpus.texts, corpus.labels, dated, delays)
+        return self._last[1]
 
-def _affordable(features: csr_array, classes: int) -> Array:
-    """Random rows, as many as river gets through in about a second."""
-    rows = np.random.default_rng(0).permutation(features.shape[0])
-    overhead = 50  # A call costs river as much as this many pairs.
-    work = np.cumsum(np.diff(features.indptr)[rows] * classes + overhead)
-    return rows[: np.searchsorted(work, TIMED_WORK) + 1]
+    def _prepare(self, counts: Output) -> None:
+        corpus, lengths = self._corpus, np.diff(counts.features.indptr)[counts.emitted]
+        if not lengths[self._labelled].any():
+            raise InputError(f"the texts of {corpus.name} hold no words; check fields.text")
+        if lost := len(np.setdiff1d(self._labelled, counts.documents[counts.taught])):
+            corpus.notes.append(f"{lost:,} labels came too late to be learnt; see labels.wait.")
+        rows = np.random.default_rng(0).permutation(self._labelled)
+        overhead = 30  # For each class, a call costs river as much as this many terms.
+        work = np.cumsum((lengths[rows] + overhead) * len(corpus.classes))
+        self._timed = rows[: np.searchsorted(work, TIMED_WORK) + 1]
+        self.study.timed_documents = len(self._timed)
+
+    def _score(self, name: str, kind: Classifier, guesses: Array, seconds: float | None) -> Score:
+        """With tags, a guess is right if it is any of them, and a miss counts for the largest."""
+        members: csr_array = self._corpus.members[self._labelled]
+        y, classes = np.where(hits(guesses, members), guesses, self._corpus.y), members.shape[1]
+        whole = self.estimates.setdefault(name, {})[kind] = Estimates.of(y, guesses, classes)
+        parts = ClassCounts.by_part(self._stretches, y, guesses, classes)
+        curves = parts.accuracy.tolist(), parts.macro_f1.tolist()
+        return Score(whole.accuracy.value, whole.macro_f1.value, *curves, seconds)

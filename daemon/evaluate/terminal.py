@@ -4,10 +4,10 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from termsieve.daemon.evaluate.papers.stoplist_study import StoplistStudy
-from termsieve.daemon.evaluate.papers.surface_study import SurfaceStudy
-from termsieve.daemon.evaluate.results import TITLES, Results
-from termsieve.daemon.evaluate.stream import StreamStudy
+from termsieve.daemon.evaluate.papers import stoplist_study, surface_study
+from termsieve.daemon.evaluate.results import Results
+from termsieve.daemon.evaluate.variants import NAMES
+from termsieve.models.tuning.classifiers import CLASSIFIERS
 
 
 def show(results: Results, stderr: bool = False) -> None:
@@ -17,16 +17,14 @@ def show(results: Results, stderr: bool = False) -> None:
     console.print(f"{results.corpus}: {results.summary}", style="bold")
     for note in results.notes:
         console.print(note)
-    for table in (
-        results.stoplist and _stoplists(results.stoplist),
-        results.surface and _weightings(results.surface),
-        _stream(results.stream),
-    ):
-        if table:
-            console.print("", table)
+    if results.stoplist:
+        console.print("", _stoplists(results.stoplist), results.stoplist.conclusion)
+    if results.surface:
+        console.print("", _weightings(results.surface), results.surface.conclusion)
     verdict = results.verdict
+    console.print("", _stream(results), "", _verdicts(results))
     console.print(f"\n{verdict.headline}", style="bold")
-    for detail in verdict.details:
+    for detail in verdict.details + results.suggestions:
         console.print(detail)
     console.print(f"\n# Recommended settings: {verdict.recommended}", soft_wrap=True)
     console.print(verdict.settings, end="", soft_wrap=True)
@@ -42,39 +40,36 @@ def _table(title: str, first: str, *numbers: str, caption: str | None = None) ->
     return table
 
 
-def _stream(study: StreamStudy) -> Table:
+def _stream(results: Results) -> Table:
     table = _table(
-        "As a stream: predict, then learn",
+        "Accuracy as a stream, and the gain over the reference",
         "",
-        *(
-            "naive Bayes\nacc.    F1",
-            "softmax\nacc.    F1",
-            "features",
-            "bytes",
-            "classifier\ntime",
-        ),
-        caption="F1 is macro-F1. Points are the mean of a row's four scores.",
+        *("naive\nBayes", "softmax", "logistic", "passive-\naggressive", "features"),
+        caption="A classifier's reference (ref) is its most accurate baseline.",
     )
-    counts = study.variants[0]
-    for result in study.variants:
-        shares = (
-            result.features / counts.features,
-            result.bytes / counts.bytes,
-            result.seconds / counts.seconds,
-        )
+    for result in results.stream.variants:
+        cells = dict.fromkeys(CLASSIFIERS, "")
+        for kind, score in result.classifiers.items():
+            gain = results.gain(result, kind)
+            beside = "ref" if gain is None else f"{100 * gain:+z.1f}"
+            cells[kind] = f"{100 * score.accuracy:.1f} {beside:>5}"
+        share = f"{result.features / results.stream.variants[0].features:.0%}"
+        style = "bold" if result.role == "subject" else None
+        table.add_row(result.name, *cells.values(), share, style=style)
+    return table
+
+
+def _verdicts(results: Results) -> Table:
+    headings = "verdict", "accuracy", "macro-F1", "reference"
+    table = _table("Gains in points, ± two standard errors", "", *headings)
+    for kind, each in results.verdict.classifiers.items():
         table.add_row(
-            result.name,
-            *(
-                f"{100 * s.accuracy:.1f} {100 * s.macro_f1:5.1f}"
-                for s in result.classifiers.values()
-            ),
-            *(f"{share:.0%}" for share in shares),
-            style="bold" if result.role == "subject" else None,
+            NAMES[kind], each.effect, str(each.accuracy), str(each.macro_f1), each.reference
         )
     return table
 
 
-def _stoplists(study: StoplistStudy) -> Table:
+def _stoplists(study: stoplist_study.StoplistStudy) -> Table:
     place, first = study.headline, next(iter(study.methods.values()))
     table = _table(
         f"Accuracy with {study.percents[place]}% of the words stopped, {study.folds} folds",
@@ -87,13 +82,15 @@ def _stoplists(study: StoplistStudy) -> Table:
     for name, method in study.methods.items():
         cells = (f"{100 * curve.accuracy[place]:.1f}" for curve in method.classifiers.values())
         left = f"{method.tokens_left[place]:.0%}"
-        table.add_row(TITLES[name], *cells, left, f"{method.seconds:.4f}")
+        table.add_row(stoplist_study.TITLES[name], *cells, left, f"{method.seconds:.4f}")
     return table
 
 
-def _weightings(study: SurfaceStudy) -> Table:
+def _weightings(study: surface_study.SurfaceStudy) -> Table:
     title = f"Accuracy of the cosine classifier, {study.folds} folds"
     table = _table(title, "", "all words", "without rare and even")
     for pair in zip(study.trials[::2], study.trials[1::2], strict=True):
-        table.add_row(TITLES[pair[0].weighting], *(f"{100 * t.accuracy:.1f}" for t in pair))
+        table.add_row(
+            surface_study.TITLES[pair[0].weighting], *(f"{100 * t.accuracy:.1f}" for t in pair)
+        )
     return table

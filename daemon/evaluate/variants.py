@@ -1,5 +1,6 @@
-"""The settings that the stream study compares. The daemon can run each of them."""
+"""The settings that the stream study compares."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import yaml
@@ -9,14 +10,35 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from termsieve.daemon.config import Config, load_config
 from termsieve.models.settings import ModelSettings, StoplistSettings, WeightSettings
+from termsieve.models.tuning.classifiers import CLASSIFIERS, Classifier
 
-Role = Literal["baseline", "subject", "option"]
+Role = Literal["baseline", "subject", "option", "tuned"]
+NAMES: dict[Classifier, str] = {
+    "naive-bayes": "naive Bayes",
+    "softmax": "softmax",
+    "logistic": "logistic regression",
+    "passive-aggressive": "passive-aggressive",
+}
+DEFAULT = "termsieve"  # The name of the default methods.
+TERMS = "phrases", "stems"  # The tokenizer's options that add terms.
 
 
 class Variant(NamedTuple):
     name: str
     role: Role  # The verdict is on the subject, against the baselines.
     config: Config
+    change: str = ""  # How it differs from the default method.
+    classifiers: Sequence[Classifier] = CLASSIFIERS  # Those that it is scored for.
+    unit_length: bool = False  # Its output is then scaled to length 1, which the daemon cannot do.
+
+    @property
+    def how(self) -> str:
+        return self.change or f"the settings of “{self.name}”"
+
+
+def classifiers_of(config: Config) -> Sequence[Classifier]:
+    """Those that a configuration is meant for."""
+    return [kind for kind in CLASSIFIERS if kind == config.tuning.classifier] or CLASSIFIERS
 
 
 def variants(config: Config) -> list[Variant]:
@@ -31,20 +53,35 @@ def variants(config: Config) -> list[Variant]:
 
     english = *stoplist.always_stop, *sorted(ENGLISH_STOP_WORDS)
     default = using(StoplistSettings().method, WeightSettings().method)
-    phrases = replace(default, tokenizer=replace(config.tokenizer, phrases=True))
-    options = {
-        default: "termsieve",
-        using("none", default.weights.method): "termsieve, no stoplist",
-    }
-    options.setdefault(phrases, "termsieve, phrases")
-    return [
+    found = [
         Variant("counts", "baseline", using("none", "counts")),
         Variant("TF-IDF", "baseline", using("none", "tfidf")),
+        Variant("TF-IDF, length 1", "baseline", using("none", "tfidf"), unit_length=True),
         Variant("English stop list", "baseline", using("fixed", "tfidf", always_stop=english)),
         Variant("χ², top 10%", "baseline", using("chi2", "tfidf", fraction=0.9)),
-        Variant(options.pop(config, "your settings"), "subject", config),
-        *(Variant(name, "option", option) for option, name in options.items()),
+        Variant(DEFAULT if config == default else "your settings", "subject", config),
     ]
+    if config != default:
+        found.append(Variant(DEFAULT, "option", default))
+    found += (with_terms(default, config, t) for t in TERMS if not getattr(config.tokenizer, t))
+    for kind in CLASSIFIERS if len(classifiers_of(config)) > 1 else ():
+        tuned = replace(default, tuning=replace(config.tuning, classifier=kind))
+        change = f"`tuning.classifier: {kind}`{_on_default(default, config)}"
+        found.append(
+            Variant(f"tuned: {kind.removesuffix('-aggressive')}", "tuned", tuned, change, [kind])
+        )
+    return found
+
+
+def with_terms(default: Config, given: Config, *options: str) -> Variant:
+    tokenizer = replace(default.tokenizer, **dict.fromkeys(options, True))
+    change = " and ".join(f"`tokenizer.{o}: true`" for o in options) + _on_default(default, given)
+    name = f"with {' and '.join(options)}"
+    return Variant(name, "option", replace(default, tokenizer=tokenizer), change)
+
+
+def _on_default(default: Config, given: Config) -> str:
+    return "" if given == default else " and the default methods"
 
 
 def as_yaml(config: Config) -> str:

@@ -1,151 +1,162 @@
-"""From the stream study to an answer: does filtering help, and with which settings?"""
+"""From the stream study to an answer: whom does filtering help, and with which settings?
 
-from collections.abc import Sequence
+Every gain is over one reference: the baseline on which that classifier is most accurate.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal
 
-import numpy as np
 from msgspec import Struct
 
-from termsieve.daemon.evaluate.online import CLASSIFIERS, Classifier
-from termsieve.daemon.evaluate.scores import ClassCounts
-from termsieve.daemon.evaluate.stream import Result, StreamStudy
-from termsieve.daemon.evaluate.variants import Variant, as_yaml
-from termsieve.models.jit import Array
+from termsieve.daemon.evaluate.scores import Estimate, Estimates, Gain
+from termsieve.daemon.evaluate.stream import StreamStudy
+from termsieve.daemon.evaluate.variants import NAMES, Variant, as_yaml, classifiers_of
+from termsieve.models.tuning.classifiers import CLASSIFIERS, Classifier
 
-Outcome = Literal["helps", "smaller", "does_not_help", "no_signal"]
-NAMES = {"naive_bayes": "naive Bayes", "softmax": "softmax"}
-GROUPS = 20  # For the jackknife.
+Effect = Literal["helps", "same", "mixed", "hurts"]
+Outcome = Literal["helps", "mixed", "smaller", "does_not_help", "no_signal"]
+EFFECTS: dict[Effect, str] = {
+    "helps": "helps",
+    "same": "makes no measurable difference to",
+    "mixed": "trades the small classes for accuracy with",
+    "hurts": "hurts",
+}
 SMALLER = 0.8  # Fewer features than this share of the unfiltered are a saving.
-NEGLIGIBLE = 0.005  # No more than this much merit is given up for a smaller output.
+NEGLIGIBLE = 0.005  # Of accuracy.
+
+Table = Mapping[str, Mapping[Classifier, Estimates]]  # By variant.
+
+
+class ClassifierVerdict(Struct):
+    effect: Effect
+    reference: str
+    accuracy: Gain
+    macro_f1: Gain
+    recommended: str  # For someone who runs only this classifier.
+    recommended_accuracy: Gain
+    settings: str  # Of that recommendation, as YAML.
 
 
 class Verdict(Struct):
-    outcome: Outcome
+    outcome: Outcome  # For the classifier that `tuning.classifier` names, or else for all four.
     headline: str
     details: list[str]
-    rival: str  # The baseline with the highest merit.
-    gain: float  # In merit: the mean of accuracy and macro-F1 under both classifiers.
-    margin: float  # Two standard errors of that gain.
+    classifiers: dict[Classifier, ClassifierVerdict]
     recommended: str
     settings: str  # As YAML.
 
 
-class Merit:
-    """A variant's merit, and what it would be without each group of documents."""
-
-    def __init__(self, y: Array, guesses: dict[Classifier, Array]) -> None:
-        groups, classes = np.arange(len(y)) % GROUPS, y.max() + 1
-        wholes = [ClassCounts.of(y, guessed, classes) for guessed in guesses.values()]
-        parts = [ClassCounts.by_part(groups, y, guessed, classes) for guessed in guesses.values()]
-        self.value = float(_merit(wholes))
-        self.beats_chance = any(map(_beats_chance, wholes))
-        self._partial = _merit([tally.without_each() for tally in parts])
-
-    def margin(self, other: "Merit") -> float:
-        """Both saw the same documents, so the noise that they share cancels."""
-        return float(2 * np.sqrt((GROUPS - 1) * np.var(self._partial - other._partial)))
-
-
-def judge(
-    study: StreamStudy,
-    variants: Sequence[Variant],
-    y: Array,
-    guesses: Sequence[dict[Classifier, Array]],
-) -> Verdict:
-    results = study.variants
-    merits = {r.name: Merit(y, guessed) for r, guessed in zip(results, guesses, strict=True)}
-    ranked = sorted(results, key=lambda result: -merits[result.name].value)
-    subject = next(result for result in results if result.role == "subject")
-    rival = next(result for result in ranked if result.role == "baseline")
-    gain = merits[subject.name].value - merits[rival.name].value
-    margin = merits[subject.name].margin(merits[rival.name])
-
-    whole = results[0].features
-    outcome: Outcome = "does_not_help"
-    if not any(merit.beats_chance for merit in merits.values()):
-        outcome, ranked = "no_signal", results[:1]
-    elif gain > margin:
-        outcome = "helps"
-    elif gain >= -margin and subject.features < min(rival.features, SMALLER * whole):
-        outcome = "smaller"
-    else:
-        ranked.remove(subject)
-    chosen = _choice(ranked, merits)
-
-    details = [] if outcome == "no_signal" else _details(study, subject)
-    if outcome != "no_signal" and chosen is not subject:
-        lead = merits[chosen.name].value - merits[subject.name].value
-        details.append(
-            f"Recommended instead: “{chosen.name}”, at {100 * lead:+z.1f} points with "
-            f"{chosen.features / whole:.0%} of the features."
+def judge(study: StreamStudy, variants: Sequence[Variant], table: Table) -> Verdict:
+    subject = next(variant for variant in variants if variant.role == "subject")
+    sizes = {result.name: result.features for result in study.variants}
+    share = sizes[subject.name] / study.variants[0].features
+    baselines = [variant.name for variant in variants if variant.role == "baseline"]
+    verdicts: dict[Classifier, ClassifierVerdict] = {}
+    for kind in CLASSIFIERS:
+        reference = max(baselines, key=lambda name: table[name][kind].accuracy.value)
+        ours, theirs = table[subject.name][kind], table[reference][kind]
+        accuracy, macro_f1 = (
+            ours.accuracy.over(theirs.accuracy),
+            ours.macro_f1.over(theirs.macro_f1),
         )
-    headline = _headline(outcome, subject, rival, gain, margin, whole)
-    settings = as_yaml(next(v.config for v in variants if v.name == chosen.name))
-    return Verdict(outcome, headline, details, rival.name, gain, margin, chosen.name, settings)
+        best = _choice(subject, variants, table, [kind], sizes)
+        gain = table[best.name][kind].accuracy.over(theirs.accuracy)
+        effect, settings = _effect(accuracy, macro_f1), as_yaml(best.config)
+        verdicts[kind] = ClassifierVerdict(
+            effect, reference, accuracy, macro_f1, best.name, gain, settings
+        )
 
-
-def _choice(ranked: Sequence[Result], merits: dict[str, Merit]) -> Result:
-    """The fewest features among those that are as good as the best."""
-    best = merits[ranked[0].name]
-
-    def as_good(result: Result) -> bool:
-        merit = merits[result.name]
-        return best.value - merit.value <= min(NEGLIGIBLE, best.margin(merit))
-
-    return min(filter(as_good, ranked), key=lambda result: result.features)
-
-
-def _merit(tallies: Sequence[ClassCounts]) -> Array:
-    merit: Array = np.mean([(tally.accuracy + tally.macro_f1) / 2 for tally in tallies], axis=0)
-    return merit
-
-
-def _beats_chance(tally: ClassCounts) -> bool:
-    """Whether the guesses are right more often than the same guesses, shuffled, would be."""
-    total = tally.actual.sum()
-    actual, guessed = tally.actual / total, tally.guessed / total
-    chance = actual @ guessed
-    # The variance of the agreement under independence, as for Cohen's κ.
-    variance = (chance + chance**2 - (actual * guessed) @ (actual + guessed)) / total
-    return bool(tally.accuracy - chance > 3 * np.sqrt(max(variance, 0)) + 1 / total)
-
-
-def _headline(
-    outcome: Outcome, subject: Result, rival: Result, gain: float, margin: float, whole: int
-) -> str:
-    if outcome == "no_signal":
-        return (
+    served = classifiers_of(subject.config)
+    if not any(each.beats_chance for row in table.values() for each in row.values()):
+        headline = (
             "Filtering does not help here: with or without it, no classifier does better than "
             "chance. Check fields.text and fields.label, or bring more documents."
         )
-    opening = {
-        "helps": "Filtering helps",
-        "smaller": "Filtering saves features, with no measurable change in quality",
-        "does_not_help": "Filtering with these settings does not help",
-    }[outcome]
-    if outcome == "does_not_help" and rival.features < SMALLER * whole:
-        opening = "These settings do not help more than a simpler filter"
-    return (
-        f"{opening}: {100 * gain:+z.1f} ± {100 * margin:.1f} points against the best baseline "
-        f"({rival.name}), with {subject.features / whole:.0%} of the features."
-    )
-
-
-def _details(study: StreamStudy, subject: Result) -> list[str]:
-    """A user runs one classifier, so each is set against its own best baseline."""
-    counts, details = study.variants[0], []
-    baselines = [result for result in study.variants if result.role == "baseline"]
-    for kind in CLASSIFIERS:
-        rival = max(baselines, key=lambda result: result.classifiers[kind].accuracy)
-        ours, theirs = subject.classifiers[kind], rival.classifiers[kind]
-        details.append(
-            f"With {NAMES[kind]}: accuracy {100 * (ours.accuracy - theirs.accuracy):+z.1f} and "
-            f"macro-F1 {100 * (ours.macro_f1 - theirs.macro_f1):+z.1f} against its most accurate "
-            f"baseline ({rival.name})."
+        counts = variants[0]
+        return Verdict("no_signal", headline, [], verdicts, counts.name, as_yaml(counts.config))
+    chosen, details = _choice(subject, variants, table, served, sizes), [_costs(study)]
+    if chosen is not subject:
+        gains = (
+            f"{table[chosen.name][k].accuracy.over(table[verdicts[k].reference][k].accuracy)} "
+            f"with {NAMES[k]}"
+            for k in served
         )
-    details.append(
+        kept = sizes[chosen.name] / study.variants[0].features
+        details.append(
+            f"Recommended: {chosen.how}, with {kept:.0%} of the features. "
+            f"In points: {_listed([*gains])}."
+        )
+    how = {variant.name: variant.how for variant in variants}
+    for kind in served:
+        if (name := verdicts[kind].recommended) not in (subject.name, chosen.name):
+            gain = f"{verdicts[kind].recommended_accuracy} points"
+            gain = "they are its reference" if name == verdicts[kind].reference else gain
+            details.append(f"If you run only {NAMES[kind]}, use {how[name]}: {gain}.")
+    outcome = _outcome([verdicts[kind] for kind in served], share)
+    headline = _headline({kind: verdicts[kind].effect for kind in served}, share)
+    return Verdict(outcome, headline, details, verdicts, chosen.name, as_yaml(chosen.config))
+
+
+def pays(table: Table, name: str, instead_of: str, classifiers: Collection[Classifier]) -> bool:
+    """Whether a variant is measurably more accurate on average, and measurably worse for none."""
+    pairs = [(table[name][kind].accuracy, table[instead_of][kind].accuracy) for kind in classifiers]
+    ours, theirs = (Estimate.mean(column) for column in zip(*pairs, strict=True))
+    return ours.over(theirs).sign > 0 and all(one.over(other).sign >= 0 for one, other in pairs)
+
+
+def _choice(
+    subject: Variant,
+    variants: Sequence[Variant],
+    table: Table,
+    classifiers: Collection[Classifier],
+    sizes: Mapping[str, int],
+) -> Variant:
+    """The subject, unless others pay. Then the smallest of those that are as good as the best."""
+    better = [
+        (variant, Estimate.mean([table[variant.name][kind].accuracy for kind in classifiers]))
+        for variant in variants
+        if not variant.unit_length and set(classifiers) <= set(variant.classifiers)
+        if pays(table, variant.name, subject.name, classifiers)
+    ]
+    if not better:
+        return subject
+    best = max((estimate for _, estimate in better), key=lambda estimate: estimate.value)
+    close = (variant for variant, estimate in better if not best.over(estimate).sign)
+    return min(close, key=lambda variant: sizes[variant.name])
+
+
+def _effect(accuracy: Gain, macro_f1: Gain) -> Effect:
+    if accuracy.sign > 0:
+        return "mixed" if macro_f1.sign < 0 else "helps"
+    return "hurts" if min(accuracy.sign, macro_f1.sign) < 0 else "same"
+
+
+def _outcome(verdicts: Sequence[ClassifierVerdict], share: float) -> Outcome:
+    effects = {verdict.effect for verdict in verdicts}
+    if effects == {"same"}:
+        return "smaller" if share < SMALLER else "does_not_help"
+    if not effects & {"helps", "mixed"}:
+        return "does_not_help"
+    # A loss within the margin is unproven, but it is no ground for saying that all is well.
+    losing = any(verdict.accuracy.value < -NEGLIGIBLE for verdict in verdicts)
+    return "mixed" if losing or effects & {"mixed", "hurts"} else "helps"
+
+
+def _headline(effects: Mapping[Classifier, Effect], share: float) -> str:
+    groups = {e: [NAMES[kind] for kind in effects if effects[kind] == e] for e in EFFECTS}
+    clauses = [f"{EFFECTS[effect]} {_listed(names)}" for effect, names in groups.items() if names]
+    return f"Filtering {'. It '.join(clauses)}. It keeps {share:.0%} of the features."
+
+
+def _costs(study: StreamStudy) -> str:
+    counts, subject = study.variants[0], next(r for r in study.variants if r.role == "subject")
+    assert counts.bytes and subject.bytes
+    return (
         f"The features take {subject.bytes / counts.bytes:.0%} of the bytes of unfiltered counts, "
         f"and {subject.bytes / study.text_bytes:.0%} of those of the text. The classifiers take "
         f"{subject.seconds / counts.seconds:.0%} of the time."
     )
-    return details
+
+
+def _listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))

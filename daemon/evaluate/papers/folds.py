@@ -12,8 +12,8 @@ from termsieve.models.jit import Array
 from termsieve.models.learner import Learner
 from termsieve.models.settings import ModelSettings
 from termsieve.models.text.settings import TokenizerSettings
-from termsieve.models.text.tokenizer import tokenize
 from termsieve.models.window.evidence import Evidence
+from termsieve.models.window.observations import Observations
 from termsieve.models.window.settings import WindowSettings
 
 
@@ -54,7 +54,7 @@ def evidence_of(corpus: Corpus, settings: ModelSettings) -> Evidence:
     learner, texts, labels = Learner(settings), corpus.texts, corpus.labels
     for start in range(0, len(texts), 1000):
         part = slice(start, start + 1000)
-        learner.window.add(tokenize(texts[part]), labels[part])
+        learner.add(Observations.of(texts[part], labels[part], settings.tokenizer))
     evidence = learner.evidence()
     if learner.reason:
         raise InputError(

@@ -6,8 +6,9 @@ import numpy as np
 
 from termsieve.models.jit import Array
 from termsieve.models.methods.hyperplane import planes
-from termsieve.models.vectors.skipgram import skipgram
 from termsieve.models.window.evidence import Evidence
+
+OUTLIERS = 0.01  # The share of words that have no say in the picture's axes.
 
 
 class Projection(NamedTuple):
@@ -25,12 +26,15 @@ class Projection(NamedTuple):
 
 def project(evidence: Evidence) -> Projection:
     """For the largest class against the rest."""
-    vectors, own = evidence.embeddings.of(evidence, skipgram), int(evidence.sizes.argmax())
+    vectors, own = evidence.embeddings.skipgram(evidence), int(evidence.sizes.argmax())
     fitted = planes(evidence, vectors)
     normal, points = fitted.normals[own], np.vstack([fitted.centroids[own], vectors.values])
     along = points - np.outer(points @ normal, normal)
-    along -= along.mean(axis=0)
-    component = np.linalg.eigh(along.T @ along).eigenvectors[:, -1]
+    along -= np.median(along, axis=0)
+    # A few stray words would otherwise choose a direction in which the others hardly differ.
+    lengths = np.linalg.norm(along, axis=1)
+    usual = along[lengths <= np.quantile(lengths, 1 - OUTLIERS)]
+    component = np.linalg.eigh(usual.T @ usual).eigenvectors[:, -1]
     flat = np.c_[points @ normal + fitted.intercepts[own], along @ component]
     other = evidence.classes[1 - own] if len(evidence.classes) == 2 else "the rest"
     words = evidence.terms.take(vectors.terms).tolist()

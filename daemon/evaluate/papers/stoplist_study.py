@@ -32,11 +32,23 @@ from termsieve.models.methods.selection import stopped
 from termsieve.models.settings import ModelSettings
 from termsieve.models.text.index import index_of
 from termsieve.models.text.tokenizer import tokenize
-from termsieve.models.vectors.skipgram import skipgram
 from termsieve.models.window.evidence import Evidence
 
 RANKED = "hyperplane", "chi2", "mi", "fused"
 METHODS = *RANKED, "random", "farthest"
+TITLES = {
+    "nb": "naive Bayes",
+    "lr": "logistic regression",
+    "svm": "SVM",
+    "forest": "random forest",
+    "cart": "CART",
+    "hyperplane": "hyperplane",
+    "chi2": "χ²",
+    "mi": "mutual information",
+    "fused": "fused",
+    "random": "random",
+    "farthest": "farthest first",
+}
 HEADLINE = 90  # The paper's best percentage.
 TOP_WORDS = 15
 MAKERS: dict[str, Callable[[int], Any]] = {
@@ -90,6 +102,26 @@ class StoplistStudy(Struct):
         """The place of the percentage nearest the paper's."""
         return int(np.argmin([abs(percent - HEADLINE) for percent in self.percents]))
 
+    @property
+    def conclusion(self) -> str:
+        place, percent = self.headline, self.percents[self.headline]
+
+        def accuracy(method: str, at: int = place) -> float:
+            curves = self.methods[method].classifiers.values()
+            return 100 * float(np.mean([curve.accuracy[at] for curve in curves]))
+
+        best = max(RANKED, key=accuracy)
+        change = round(accuracy(best), 1) - round(accuracy(best, 0), 1)
+        effect = f"{'gains' if change > 0 else 'costs'} {abs(change):.1f} points"
+        beside = (f"{TITLES[m]} {accuracy(m):.1f}" for m in (*RANKED, "random") if m != best)
+        return (
+            f"With {percent}% of the words stopped, the best list here is {TITLES[best]}. "
+            f"Averaged over the classifiers it scores {accuracy(best):.1f}, and so {effect} "
+            f"against stopping nothing. It leaves {self.methods[best].tokens_left[place]:.0%} of "
+            f"the tokens. The other lists score: {', '.join(beside)}. To try the best on a stream, "
+            f"set `stoplist.method: {best}` and `stoplist.fraction: {percent / 100}`."
+        )
+
 
 def stoplist_study(
     corpus: Corpus, settings: ModelSettings, folds: Array, grid: StoplistGrid
@@ -120,9 +152,7 @@ def stoplist_study(
             if not fold:
                 picture = project(evidence)
             means["vocabulary"] += width / count
-            means["embedded"] += (
-                len(evidence.embeddings.of(evidence, skipgram).terms) / width / count
-            )
+            means["embedded"] += len(evidence.embeddings.skipgram(evidence).terms) / width / count
 
             for method, percent in kept:
                 advance(done := done + 1, f"fold {fold + 1}: {method}, {percent}%")

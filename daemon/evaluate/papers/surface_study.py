@@ -21,6 +21,19 @@ from termsieve.models.window.evidence import CATEGORY_SIZE, Evidence
 FREQUENT = 10
 FEWEST_DOCUMENTS = 3  # In a small category, one or two documents rescale to more than that.
 EXAMPLES = 8
+REGIONS = {
+    "A": "belongs to other classes",
+    "B": "common everywhere",
+    "C": "marks this class",
+    "D": "leans to this class, but is rare",
+}
+TITLES = {
+    "tfidf": "TF-IDF, logarithm",
+    "tfidf-sqrt": "TF-IDF, square root",
+    "tfidf-boosted": "boosted TF-IDF",
+    "surface-tf": "surface over occurrences",
+    "surface": "surface over documents",
+}
 
 
 class WeightingScore(Struct):
@@ -50,6 +63,31 @@ class SurfaceStudy(Struct):
     high: list[float]
     regions: dict[str, dict[str, Region]]  # By class, then A to D.
     separability: Separability
+
+    @property
+    def conclusion(self) -> str:
+        def best(prefix: str) -> WeightingScore:
+            trials = (trial for trial in self.trials if trial.weighting.startswith(prefix))
+            return max(trials, key=lambda trial: trial.accuracy)
+
+        winner, ours, plain = best(""), best("surface"), best("tfidf")
+        pruned = ", without rare and evenly spread words" if winner.pruned else ""
+        sentences = [
+            f"The best weighting here is “{TITLES[winner.weighting]}”{pruned}. The surface reaches "
+            f"{100 * ours.accuracy:.1f}% accuracy, and TF-IDF {100 * plain.accuracy:.1f}%."
+        ]
+        mistakes = np.array(winner.confusion)
+        mistakes = np.triu(mistakes + mistakes.T, 1)
+        if mistakes.any():
+            one, other = (self.classes[n] for n in divmod(mistakes.argmax(), len(self.classes)))
+            sentences.append(
+                f"The classes most often confused are “{one}” and “{other}”, with "
+                f"{mistakes.max() / mistakes.sum():.0%} of the mistakes."
+            )
+        sentences.append(
+            f"To try the best weighting on a stream, set `weights.method: {winner.weighting}`."
+        )
+        return " ".join(sentences)
 
 
 class ReferencePlane(NamedTuple):
@@ -117,7 +155,7 @@ def _plane(
     shown = evidence.documents[terms] >= evidence.settings.stoplist.min_documents
     regions = {}
     landmarks: dict[str, tuple[float, float]] = {}
-    for number, (letter, typical) in enumerate(zip("ABCD", (y, x, weights, weights), strict=True)):
+    for number, (letter, typical) in enumerate(zip(REGIONS, (y, x, weights, weights), strict=True)):
         inside = np.flatnonzero((numbers == number) & shown)
         best = inside[np.argsort(-typical[inside], kind="stable")[:EXAMPLES]]
         words = evidence.terms.take(terms[best]).tolist()

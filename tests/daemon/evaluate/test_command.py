@@ -1,36 +1,23 @@
 import json
+import random
 import subprocess
 import sys
-from html.parser import HTMLParser
 from pathlib import Path
+from string import ascii_lowercase
 
 import pytest
 
 from termsieve.daemon.config import load_config
+from termsieve.daemon.evaluate import stream
 from termsieve.daemon.evaluate.command import Study, evaluate
 from termsieve.errors import TermsieveError
 from tests.support.topical import saved, topical
 
-LABELS = "<script>x</script>", "$\\frac{$ [/b]", "体育"
-
-
-class Page(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.links, self.drawn, self.cells = [], [], [], []
-        self.feed(html)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append(tag)
-        self.links += [value for name, value in attributes if name.endswith(("href", "src"))]
-
-    def handle_data(self, data):
-        if self.tags[-1:] in (["text"], ["th"]):
-            (self.drawn if self.tags[-1] == "text" else self.cells).append(data)
-
 
 @pytest.fixture
-def run(tmp_path, capsys):
+def run(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(stream, "TIMED_WORK", 1000)
+
     def run(records, **options):
         evaluate(saved(tmp_path / "c.jsonl", records), json=Path("-"), **options)
         captured = capsys.readouterr()
@@ -56,22 +43,32 @@ def test_the_command_imports_nothing_heavy_until_it_runs():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
-@pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
-def test_the_full_report_stands_alone_and_keeps_labels_as_text(run, tmp_path):
-    records = topical(150, LABELS, signal=0.3, length=12) + [{"text": "", "label": "void"}] * 4
-    options = {"folds": 2, "stopped": "90,99", "trees": 2, "overrides": ["skipgram.epochs=1"]}
-    results, shown = run(records, study=[Study.all], report=tmp_path / "r.html", **options)
-    assert list(results["stoplist"]["methods"]["random"]["classifiers"]) == [
-        *("nb", "lr", "svm", "forest", "cart")
-    ]
-    assert results["stoplist"]["percents"] == [0, 90, 99]
-    assert len(results["surface"]["trials"]) == 10
-    assert "farthest first" in shown and "(b) boosted" in shown
+def test_tags_late_labels_and_untidy_text(run):
+    records = topical(400, signal=0.25, length=12)
+    for record in records:
+        record |= {
+            "text": f"<b>{record['text']}</b> ann@example.org",
+            "label": [record["label"], "xy"[len(record["text"]) % 2]],
+        }
+    prompt, late = (run(records, delay=delay) for delay in (0, 200))
+    assert sum(prompt[0]["classes"].values()) == 2 * prompt[0]["labelled"] == 800
+    assert "tokenizer.html" in prompt[1] and "email to tokenizer.redact" in prompt[1]
+    assert "400 labels come late, typically by 200" in late[1]
+    for results, blind in (prompt[0], 0), (late[0], 8):
+        curve = results["stream"]["variants"][0]["classifiers"]["naive-bayes"]["accuracy_over_time"]
+        assert curve.count(0) == blind and curve[-1] > 0.8
 
-    page = Page((tmp_path / "r.html").read_text("utf-8"))
-    assert page.tags.count("svg") == 8 and "script" not in page.tags
-    assert all(link.startswith(("#", "data:")) for link in page.links)
-    assert set(LABELS) <= set(page.drawn) & set(page.cells)
+
+def test_stems_and_phrases_are_recommended_together_where_each_pays(run):
+    chance, records = random.Random(0), []
+    for n in range(900):
+        label = chance.randrange(2)
+        ending, pair = "".join(chance.choices(ascii_lowercase, k=6)), ("dog bites", "bites dog")
+        text = pair[label] if n % 2 else ("happi", "misfo")[label] + ending
+        records.append({"text": text, "label": label})
+    results, shown = run(records, overrides=["tuning.classifier=softmax"])
+    assert results["verdict"]["recommended"] == "with phrases and stems"
+    assert "phrases: true\n  stems: true" in shown
 
 
 def test_labels_that_mean_nothing_get_no_recommendation_to_filter(run):
@@ -113,6 +110,7 @@ def test_river_itself_gives_the_same_figures(run):
         ({"classifiers": "nb,knn"}, "--classifiers"),
         ({"group": "who"}, "--group is for"),
         ({"study": [Study.surface], "folds": 99}, "--folds"),
+        ({"corpus": None}, "name a corpus"),
         ({}, "hold no words"),
     ],
 )
@@ -120,5 +118,5 @@ def test_what_cannot_work_is_refused(tmp_path, monkeypatch, options, message):
     monkeypatch.chdir(tmp_path)
     corpus = saved(Path("c.jsonl"), [{"text": "...", "label": n % 2} for n in range(100)])
     with pytest.raises(TermsieveError, match=message):
-        evaluate(corpus, **options)
+        evaluate(**{"corpus": corpus} | options)
     assert [path.name for path in tmp_path.iterdir()] == ["c.jsonl"]
