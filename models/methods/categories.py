@@ -12,8 +12,8 @@ from termsieve.models.methods import surface, weights
 from termsieve.models.text.index import index_of, rows_of
 from termsieve.models.text.settings import TokenizerSettings
 from termsieve.models.text.tokenizer import Tokens, tokenize
+from termsieve.models.window.cells import Cells, Value, cells_of, sum_by_term
 from termsieve.models.window.evidence import Evidence
-from termsieve.models.window.retention import UNLABELLED
 
 # The paper's (a) with log and with square-root IDF, then (b), (c) and (d).
 Weighting = Literal["tfidf", "tfidf-sqrt", "tfidf-boosted", "surface-tf", "surface"]
@@ -59,15 +59,15 @@ def categories(
     kept = ~(rare(evidence) | evenly_spread(evidence)) if prune else np.ones(evidence.df.shape[1])
     if weighting in ("surface", "surface-tf"):
         counts, scales = evidence.df if weighting == "surface" else evidence.tf, kept.astype(float)
-        cells = surface.cell_weights(evidence, counts) * kept[counts.indices]
-        vectors = _like(counts, cells)
+        cells = _each(counts, surface.cell_weights(evidence, counts))
+        vectors = _like(counts, cells * kept[counts.indices])
     else:
         idf = weights.log_idf if weighting == "tfidf" else weights.sqrt_idf
         scales = idf(evidence).values * kept
         counts = count_matrix(evidence.tokens, evidence.offsets, len(scales))
         vectors = centroids(evidence, document_vectors(counts, scales))
         if weighting == "tfidf-boosted":
-            vectors = vectors * _like(evidence.tf, weights.boosts(evidence))
+            vectors = vectors * _like(evidence.tf, _each(evidence.tf, weights.boosts(evidence)))
     return Categories(
         evidence.classes,
         evidence.sizes,
@@ -80,12 +80,17 @@ def categories(
 
 
 def rare(evidence: Evidence) -> Array:
-    return evidence.sum_by_term(evidence.df.data) < RARE
+    return evidence.labelled < RARE
 
 
 def evenly_spread(evidence: Evidence) -> Array:
-    x, y = evidence.plane(evidence.df)
-    return ~(evidence.max_by_term(x - EVEN * y) > 0)
+    place = evidence.placer(evidence.df)
+
+    def stands_out(cells: Cells) -> Array:
+        x, y = place(cells)
+        return x > EVEN * y
+
+    return ~sum_by_term(evidence.df, stands_out).astype(bool)
 
 
 def count_matrix(terms: Array, offsets: Array, width: int) -> csr_array:
@@ -110,14 +115,16 @@ def document_vectors(counts: csr_array, scales: Array) -> csr_array:
 
 def centroids(evidence: Evidence, documents: csr_array) -> csr_array:
     """The mean of each class's rows of `documents`, which has one for each in the window."""
-    members = np.flatnonzero(evidence.labels != UNLABELLED)
-    labels, shape = evidence.labels[members], (len(evidence.classes), evidence.size)
-    return csr_array((1 / evidence.sizes[labels], (labels, members)), shape) @ documents
+    return diags_array(1 / evidence.sizes) @ evidence.members.T.tocsr() @ documents
 
 
 def unit_rows(matrix: csr_array) -> csr_array:
     lengths = np.sqrt((matrix * matrix).sum(axis=1))
     return diags_array(1 / np.where(lengths > 0, lengths, 1)) @ matrix
+
+
+def _each(counts: csr_array, value: Value) -> Array:
+    return value(cells_of(counts, 0, counts.shape[0]))
 
 
 def _like(counts: csr_array, cells: Array) -> csr_array:

@@ -1,5 +1,6 @@
 """The weight surface over the reference plane, with its knots and spread curves."""
 
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from scipy.sparse import csr_array
 
 from termsieve.models.jit import Array
 from termsieve.models.methods.registry import Weights
+from termsieve.models.window.cells import Value, best_by_term, cells_of
 from termsieve.models.window.evidence import Evidence
 
 ZONES = 8
@@ -35,15 +37,20 @@ class Surface(NamedTuple):
 
 
 def fit(x: Array, y: Array, rows: Array, sizes: Array) -> Surface:
-    """Average the knots and curves of the categories, whose cells `rows` delimits.
+    """The surface of the categories whose cells `rows` delimits."""
+    return _average(((x[a:b], y[a:b]) for a, b in pairwise(rows)), sizes)
+
+
+def _average(categories: Iterable[tuple[Array, Array]], sizes: Array) -> Surface:
+    """Average the knots and curves of the categories, given the x and y of each one's terms.
 
     The paper's are of one size. Ours count by theirs, since every word of a two-document
     category rescales to 450 or more, which would drag all the knots after it.
     """
-    fits = [_fit_one(x[a:b], y[a:b]) for a, b in pairwise(rows) if b > a]
+    fits = {row: _fit_one(x, y) for row, (x, y) in enumerate(categories) if len(x)}
     if not fits:
         return Surface(*np.zeros((3, ZONES)))
-    return Surface(*np.average(fits, axis=0, weights=sizes[np.diff(rows) > 0]))
+    return Surface(*np.average(list(fits.values()), axis=0, weights=sizes[list(fits)]))
 
 
 def _fit_one(x: Array, y: Array) -> Array:
@@ -57,15 +64,16 @@ def _fit_one(x: Array, y: Array) -> Array:
     return np.vstack([edges[1::2], np.transpose([spreads[zone] for zone in zones])])
 
 
-def cell_weights(evidence: Evidence, counts: csr_array) -> Array:
-    """The weight of each term in each category that has it: one for each cell of `counts`."""
-    x, y = evidence.plane(counts)
-    return fit(x, y, counts.indptr, evidence.sizes).weight(x, y)
+def cell_weights(evidence: Evidence, counts: csr_array) -> Value:
+    """The weight of a term in a category, for cells of `counts`."""
+    place, sizes = evidence.placer(counts), evidence.sizes
+    fitted = _average((place(cells_of(counts, row, row + 1)) for row in range(len(sizes))), sizes)
+    return lambda cells: fitted.weight(*place(cells))
 
 
 def over_documents(evidence: Evidence) -> Weights:
-    return Weights(evidence.max_by_term(cell_weights(evidence, evidence.df)))
+    return Weights(best_by_term(evidence.df, cell_weights(evidence, evidence.df)).values)
 
 
 def over_terms(evidence: Evidence) -> Weights:
-    return Weights(evidence.max_by_term(cell_weights(evidence, evidence.tf)))
+    return Weights(best_by_term(evidence.tf, cell_weights(evidence, evidence.tf)).values)

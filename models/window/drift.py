@@ -22,6 +22,7 @@ class Drift:
         self.reading = 0.0
         self._baseline: float | None = None
         self._detector: PageHinkley | None = None
+        self._unread: list[float] = []  # The rises that the detector has yet to be told.
         self._known = self._filled = 0
         self._sum = 0.0
 
@@ -49,12 +50,17 @@ class Drift:
         baseline = level if self._baseline is None else self._baseline
         # A fall is the window learning, so the baseline follows it faster.
         self._baseline = baseline + (level - baseline) * (_PACE if level > baseline else 2 * _PACE)
+        self._unread.append(level - baseline)
         if self._detector is None:
-            # Importing river takes half a second, which a stream with no rise never pays.
-            if level - baseline <= _TOLERANCE:
+            # Importing river takes most of a second, which a stream with no real rise never pays.
+            rise = sum(self._unread) - _TOLERANCE * len(self._unread)
+            if rise <= 0:
+                self._unread.clear()
+            if rise <= _THRESHOLD / 2:
                 return False
             self._detector = _calm_detector()
-        self._detector.update(level - baseline)
+        while self._unread:
+            self._detector.update(self._unread.pop(0))
         if not self._detector.drift_detected:
             return False
         self._baseline, self._detector = level, None

@@ -5,12 +5,12 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 from termsieve.models.jit import Array, at, kernel
 from termsieve.models.settings import ModelSettings
 from termsieve.models.vectors.embeddings import Embeddings
+from termsieve.models.window.cells import Cells, cells_of, sum_by_term
 from termsieve.models.window.repeats import retries
 from termsieve.models.window.retention import UNLABELLED
 from termsieve.models.window.window import Window
@@ -47,11 +47,7 @@ class Evidence:
         self.turns, self.seen = window.documents["turn"], seen
         self._prints = window.documents["fingerprint"]
 
-        by_class, width = self.members.tocsc(), len(self.terms.keys)
-        rows, columns, df, self._tf, self.labelled, occurrences = self._count(
-            by_class.indices, by_class.indptr
-        )
-        self.df = csr_array((df, columns, rows), (len(self.classes), width))
+        self.df, self.labelled, occurrences = self._by_class(occurrences=False)
         if self.members.nnz > self.known.sum():  # A document with tags was counted for each.
             self.labelled, occurrences = self._totals(np.flatnonzero(self.known))
         unlabelled, more = self._totals(np.flatnonzero(~self.known))
@@ -67,7 +63,7 @@ class Evidence:
 
     @cached_property
     def tf(self) -> csr_array:
-        return csr_array((self._tf, self.df.indices, self.df.indptr), self.df.shape)
+        return self._by_class(occurrences=True)[0]
 
     @cached_property
     def labels(self) -> Array:
@@ -104,11 +100,20 @@ class Evidence:
         """The class of each stored cell of `df` and `tf`."""
         return np.repeat(np.arange(len(self.classes)), np.diff(self.df.indptr))
 
+    def placer(self, counts: csr_array) -> Callable[[Cells], tuple[Array, Array]]:
+        """Puts cells on the reference plane: x in their class, and y, the mean over the others."""
+        scales, others = CATEGORY_SIZE / self.sizes, max(1, len(self.classes) - 1)
+        totals = sum_by_term(counts, lambda cells: cells.counts * scales[cells.classes])
+
+        def place(cells: Cells) -> tuple[Array, Array]:
+            x = cells.counts * scales[cells.classes]
+            return x, np.maximum(totals[cells.terms] - x, 0) / others
+
+        return place
+
     def plane(self, counts: csr_array) -> tuple[Array, Array]:
-        """Each cell on the reference plane: x in its class, and y, the mean over the others."""
-        x = counts.data * (CATEGORY_SIZE / self.sizes)[self.rows]
-        others = self.sum_by_term(x)[counts.indices] - x
-        return x, np.maximum(others, 0) / max(1, len(self.classes) - 1)
+        """The x and y of all cells at once."""
+        return self.placer(counts)(cells_of(counts, 0, len(self.classes)))
 
     def sum_by_term(self, cells: Array) -> Array:
         return np.bincount(self.df.indices, cells, len(self.terms.keys))
@@ -119,34 +124,47 @@ class Evidence:
         np.maximum.at(largest, self.df.indices, cells)
         return largest
 
-    def _count(self, documents: Array, starts: ArrayLike) -> tuple[Array, ...]:
-        order, starts = documents.astype(np.int64), np.array(starts, np.int64)
-        return _count(self.tokens, self.offsets, order, starts, len(self.terms.keys))
+    def _by_class(self, occurrences: bool) -> tuple[csr_array, Array, Array]:
+        """`tf` or `df`, and the sums of `df` and of `tf` over the classes."""
+        members, width = self.members, len(self.terms.keys)
+        documents = np.arange(self.size).repeat(np.diff(members.indptr))
+        order = documents[np.argsort(members.indices.astype(np.int16), kind="stable")]
+        starts = np.concatenate([[0], self.sizes.cumsum()])
+        *cells, df, tf = _count(self.tokens, self.offsets, order, starts, width, occurrences)
+        return csr_array(tuple(cells), (len(self.classes), width)), df, tf
 
     def _totals(self, documents: Array) -> tuple[Array, ...]:
         """How many of these documents hold each term, and how often."""
-        return self._count(documents, [0, len(documents)])[-2:]
+        starts, width = np.array([0, len(documents)]), len(self.terms.keys)
+        return _count(self.tokens, self.offsets, documents, starts, width, False)[-2:]
 
 
 def _counted_classes(window: Window) -> tuple[list[str], Array, csr_array]:
     """The classes with enough documents, by name; their sizes; and their members."""
-    names, members = window.members()
-    sizes = np.bincount(members.indices, minlength=len(names))
+    names, rows, classes = window.members()
+    sizes = np.bincount(classes, minlength=len(names))
     largest = np.argsort(-sizes, kind="stable")[:MAX_CLASSES]
     counted = np.sort(largest[sizes[largest] >= MIN_CLASS_DOCUMENTS])
-    if len(counted) < len(names):
-        members = members[:, counted]
+    numbers = np.full(len(names), -1, np.int32)
+    numbers[counted] = np.arange(len(counted))
+    kept = numbers[classes] >= 0
+    starts = np.bincount(rows[kept] + 1, minlength=len(window) + 1).cumsum(dtype=np.int32)
+    cells = np.ones(starts[-1], np.int8), numbers[classes[kept]], starts
+    members = csr_array(cells, (len(window), len(counted)))
     return [names[number] for number in counted.tolist()], sizes[counted], members
 
 
 @kernel
 def _count(
-    tokens: Array, offsets: Array, order: Array, starts: Array, width: int
-) -> tuple[Array, Array, Array, Array, Array, Array]:
-    """Frequencies in each group of documents as sparse rows, and then over all the groups."""
+    tokens: Array, offsets: Array, order: Array, starts: Array, width: int, repeats: bool
+) -> tuple[Array, Array, Array, Array, Array]:
+    """A sparse row for each group: a term's documents, or with `repeats` its occurrences.
+
+    Then both, summed over the groups.
+    """
     cells = min((offsets[order + 1] - offsets[order]).sum(), width * (len(starts) - 1))
     rows, columns = np.zeros(len(starts), np.int32), np.empty(cells + 1, np.int32)
-    df, tf = np.empty(cells, np.int32), np.empty(cells, np.int32)
+    counts = np.empty(cells, np.int32)
     documents, occurrences = np.zeros(width, np.int64), np.zeros(width, np.int64)
     # A term's last document, documents and occurrences sit together: one cache miss a token.
     tally = np.zeros((width, 3), np.int32)
@@ -164,9 +182,9 @@ def _count(
                 tally[term, 2] += 1
         for cell in range(rows[group], filled):
             term = columns[cell]
-            df[cell], tf[cell] = tally[term, 1], tally[term, 2]
-            documents[term] += df[cell]
-            occurrences[term] += tf[cell]
+            counts[cell] = tally[term, 1 + repeats]
+            documents[term] += tally[term, 1]
+            occurrences[term] += tally[term, 2]
             tally[term, 1] = tally[term, 2] = 0
         rows[group + 1] = filled
-    return rows, columns[:filled], df[:filled], tf[:filled], documents, occurrences
+    return counts[:filled], columns[:filled], rows, documents, occurrences

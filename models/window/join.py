@@ -58,6 +58,7 @@ class Join:
         self.unmatched = 0  # Labels that did.
         self.erased = 0
         self._window, self._wait = window, float(settings.labels.wait)
+        self._stems = settings.tokenizer.stems
         self._room = max(LEAST_ROOM, 2 * settings.window.documents)
         self._known: dict[str, Document] = {}
         self._inside: dict[int, Document] = {}  # By arrival.
@@ -138,11 +139,9 @@ class Join:
         inside = [each.arrival for each in documents if each.terms is None]
         spelt = iter(self._window.spelt(self._rows(inside)))
         texts = [next(spelt) if each.terms is None else each.terms for each in documents]
-        text, terms = b"".join(texts), Terms.parse(b"".join(texts))
-        edges = terms.offsets.astype(np.uint32)
+        terms = Terms.parse(b"".join(texts))
         offsets = terms.offsets.searchsorted(np.cumsum([0, *map(len, texts)]))
-        padded = np.frombuffer(bytearray(text + bytes(24)), np.uint8)
-        return Tokens(padded, edges[:-1], edges[1:] - 1, terms.keys, offsets)
+        return terms.as_tokens(offsets, self._stems)
 
     def bring_back(self) -> None:
         """Put the documents that got their label outside the window into it again."""

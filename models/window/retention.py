@@ -18,6 +18,7 @@ ENTRY = np.dtype(
         ("text_at", np.int64, 2),  # A source's number and an offset, or -1 and -1.
         ("label_at", np.int64, 2),
         ("gone", np.bool_),  # Replaced or erased, so it leaves at the next slide.
+        ("spare", np.uint8, 7),  # Unnamed padding would hold whatever was in memory.
     ],
     align=True,
 )
@@ -32,18 +33,17 @@ def max_terms(settings: WindowSettings) -> int:
 
 
 def retained(
-    documents: Array, members: tuple[Array, Array], now: float, settings: WindowSettings
+    documents: Array, rows: Array, classes: Array, now: float, settings: WindowSettings
 ) -> tuple[Array, int]:
     """A mask over `documents`, which are in order of arrival, and the labelled copies left out.
 
-    `members` pairs rows with classes. Of the documents that are young enough, room goes first to
+    `rows` are paired with `classes`. Of the documents that are young enough, room goes first to
     each class's reserve, then to labelled ones, then to unlabelled ones; the newest first.
     """
     labelled, keep = documents["label"] != UNLABELLED, ~documents["gone"]
     if settings.age:
         keep &= ~(documents["time"] < now - settings.age)
     copies = _drop_copies(documents, labelled, keep)
-    rows, classes = members
     # A document is counted once for each of its classes, and takes as much room.
     costs = documents["length"] * np.maximum(np.bincount(rows, minlength=len(documents)), 1)
     room = max_terms(settings)

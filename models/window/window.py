@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from termsieve.models.jit import Array, at, grown, kernel
 from termsieve.models.text.terms import Vocabulary
@@ -20,6 +19,7 @@ from termsieve.models.window.retention import ENTRY, UNLABELLED, retained
 from termsieve.models.window.settings import WindowSettings
 
 MAX_VOCABULARY = 1_000_000
+MAX_SPELLING = 32 * 2**20  # Bytes, of all its terms together.
 
 
 class Window:
@@ -72,7 +72,8 @@ class Window:
         self.vocabulary.number(tokens, self.tokens[start:])
 
         new = self.documents[first:]
-        new["label"], new["turn"], new["label_at"], new["gone"] = UNLABELLED, 0, -1, False
+        new.view(np.uint8).fill(0)
+        new["label"], new["label_at"] = UNLABELLED, -1
         new["length"] = tokens.offsets[1:] - tokens.offsets[:-1]
         new["arrival"] = np.arange(self.arrived, self.arrived + count)
         new["time"], new["text_at"] = times, places
@@ -106,19 +107,18 @@ class Window:
         sources, offsets = places[np.lexsort(places.T[::-1])].T
         return np.split(offsets, np.searchsorted(sources, range(len(self.ends))))[1:]
 
-    def members(self) -> tuple[list[str], csr_array]:
-        """The classes in order, and documents by classes: 1 where the document has the class."""
-        labels = list(self._labels)
-        names = sorted(set().union(*labels))
+    def members(self) -> tuple[list[str], Array, Array]:
+        """The classes in order; and for each class of each document, its row and the class."""
+        names = sorted(set().union(*self._labels))
         numbers = {name: number for number, name in enumerate(names)}
-        columns = np.array([numbers[name] for label in labels for name in label], np.int32)
-        starts = np.cumsum([0, *map(len, labels)], dtype=np.int32)
-        cells = np.ones(len(columns), np.int8), columns, starts
-        return names, csr_array(cells, (len(labels), len(names)))[self.documents["label"] + 1]
+        classes = np.array([numbers[name] for label in self._labels for name in label], np.uint32)
+        starts, labels = np.cumsum([0, *map(len, self._labels)]), self.documents["label"]
+        classes, starts = _gather(classes, starts, labels + np.int64(1))
+        return names, np.arange(self._size).repeat(np.diff(starts)), classes
 
     def class_sizes(self) -> dict[str, int]:
-        names, members = self.members()
-        sizes = np.bincount(members.indices, minlength=len(names)).tolist()
+        names, _, classes = self.members()
+        sizes = np.bincount(classes, minlength=len(names)).tolist()
         return {name: size for name, size in zip(names, sizes, strict=True) if size}
 
     def spelt(self, rows: Array) -> list[bytes]:
@@ -130,8 +130,7 @@ class Window:
 
     def retained(self, now: float) -> Array:
         """A mask of the documents within the bounds."""
-        members = self.members()[1].tocoo().coords
-        keep, copies = retained(self.documents, members, now, self.settings)
+        keep, copies = retained(self.documents, *self.members()[1:], now, self.settings)
         self.copies += copies
         return keep
 
@@ -139,19 +138,21 @@ class Window:
         """Let go of the documents outside a mask, and of what only they had."""
         if not documents.all():
             self._compact(documents, np.ones(len(self.vocabulary), bool))
-        if len(self.vocabulary) > MAX_VOCABULARY:
-            self._compact(np.ones(self._size, bool), self._commonest(MAX_VOCABULARY))
+        if len(self.vocabulary) > MAX_VOCABULARY or len(self.vocabulary.terms.text) > MAX_SPELLING:
+            self._compact(np.ones(self._size, bool), self._commonest())
         numbers, labels = self.documents["label"] + 1, list(self._labels)
-        used = np.bincount(np.r_[0, numbers], minlength=len(labels)) > 0
+        used = np.bincount(numbers, minlength=len(labels)) > 0
+        used[0] = True
         if not used.all():
             self.documents["label"] = used.cumsum()[numbers] - 2
             self._labels = {labels[old]: new for new, old in enumerate(used.nonzero()[0], -1)}
 
-    def _commonest(self, count: int) -> Array:
+    def _commonest(self) -> Array:
         """A mask of the commonest terms. Newer ones win ties, so that a new term can get in."""
         occurrences = _occurrences(self.tokens, len(self.vocabulary))
+        order = np.argsort(occurrences, kind="stable")[::-1][:MAX_VOCABULARY]
         chosen = np.zeros(len(occurrences), bool)
-        chosen[np.argsort(occurrences, kind="stable")[-count:]] = True
+        chosen[order] = np.diff(self.vocabulary.terms.offsets)[order].cumsum() <= MAX_SPELLING
         return chosen
 
     def _compact(self, documents: Array, terms: Array) -> None:
@@ -191,11 +192,15 @@ def _renumber(tokens: Array, offsets: Array, documents: Array, terms: Array) -> 
         start = written
         for j in range(offsets[document], offsets[document + 1]):
             term = tokens[at(j)]
-            if numbers[term] == unmet:
-                numbers[term], rows[size] = size, term
+            number = numbers[term]
+            if number < 0:
+                if number == dropped:
+                    continue
+                number = numbers[term] = size
+                rows[size] = term
                 size += 1
-            tokens[at(written)] = numbers[term]
-            written += numbers[term] != dropped
+            tokens[at(written)] = number
+            written += 1
         lengths[kept] = written - start
         kept += 1
     return lengths[:kept], rows[:size]

@@ -28,4 +28,4 @@ def test_values_worked_by_hand(method, expected):
 
 def test_a_larger_class_earns_no_boost():
     evidence = evidence_from(["word"] * 22, ["a"] * 20 + ["b"] * 2)
-    assert weights.boosts(evidence) == pytest.approx([0.5, 0.5])
+    assert weights.boosted_idf(evidence).values == pytest.approx([0.5])

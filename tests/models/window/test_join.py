@@ -65,8 +65,8 @@ def contents(learner):
     """The window as a multiset of texts with their classes."""
     learner.slide()
     window = learner.window
-    names, members = window.members()
-    classes = [tuple(names[n] for n in row.nonzero()[0]) for row in members.toarray()]
+    names, rows, numbers = window.members()
+    classes = [tuple(names[n] for n in numbers[rows == row]) for row in range(len(window))]
     texts = [" ".join(x.decode().split()) for x in window.spelt(np.arange(len(window)))]
     return Counter(zip(texts, classes, strict=True))
 
