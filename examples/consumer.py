@@ -1,6 +1,8 @@
-"""A river classifier that learns from termsieve's output topic, and is tested as it goes.
+"""A river classifier that learns from termsieve's training examples, and is tested as it goes.
 
-python examples/consumer.py 127.0.0.1:9092 documents.features
+python examples/consumer.py 127.0.0.1:9092 documents.examples
+
+The topic is `kafka.examples`. Where documents come with their labels, `kafka.output` will do too.
 """
 
 import json
@@ -23,14 +25,17 @@ model, accuracy, learnt = naive_bayes.MultinomialNB(), metrics.Accuracy(), 0
 for message in consumer:
     if message.value is None:  # A tombstone.
         continue
-    record = json.loads(message.value)
-    features, label = record["features"], record.get("label")
+    example = json.loads(message.value)
+    features, label = example["features"], example.get("label")
     # river would learn None as a class, and cannot predict after only empty documents.
-    if not features or label in (None, ""):
+    if not features or label in (None, "", []):
         continue
+    tags = label if isinstance(label, list) else [label]
     if learnt:
-        accuracy.update(label, model.predict_one(features))
-    model.learn_one(features, label)
+        guess = model.predict_one(features)
+        accuracy.update(guess if guess in tags else tags[0], guess)
+    for tag in tags:
+        model.learn_one(features, tag)
     learnt += 1
     if learnt % 500 == 0:
         print(f"{learnt} documents, accuracy {accuracy.get():.3f}", flush=True)

@@ -10,26 +10,45 @@ import re
 
 import msgspec
 
-from termsieve.connectors.kafka.records import Partition
+from termsieve.connectors.kafka.records import Offsets, Partition
 from termsieve.errors import SnapshotError
 
+QUOTA = 1000  # Records that filters emit before a first model, over all partitions.
 CLAIM = b"claim"
 _CHUNK_KEY = re.compile(rb"(\d{1,19}):([0-9a-f]{16}):(\d{1,9})/(\d{1,9})")
 
 
+class Index(msgspec.Struct, frozen=True):
+    """Where the publications that matter begin, so that a reader need not read them all."""
+
+    snapshots: tuple[tuple[int, float], ...] = ()  # Offsets and times, the oldest first.
+    held: int | None = None  # The offset of the last publication that has `held`.
+
+
 class Publication(msgspec.Struct, frozen=True):
-    """What the learner tells the filters. Partitions are spelt `topic:number`."""
+    """What the learner tells the filters and its successor. Partitions are spelt `topic:number`."""
 
     # What the filters had committed. No input from here on has been learnt, by any route.
     horizon: dict[str, int]
-    # While the window is filling, where the filters should wait for the next publication.
-    limits: dict[str, int] | None = None
-    # Absent where the records so far give no model, and the filters should go on without one.
     snapshot: bytes | None = None
     made: float | None = None  # Seconds since the epoch.
+    cold: bool = False  # Whether filters should stop after their quota and wait for a model.
+    held: bytes | None = None  # The records that a successor must read again.
+    group: str | None = None
+    output: str | None = None
+    # The offset and checksum of a record in each partition. A topic that is made again lacks it.
+    samples: dict[str, tuple[int, int]] = {}
+    # Where the writer expected this to begin. If it does, no claim has come in between.
+    offset: int | None = None
+    index: Index = Index()  # Of what came before.
 
     def unlearnt_from(self, partition: Partition) -> int:
         return self.horizon.get(str(partition), 0)
+
+
+def quota_ends(starts: Offsets, all_partitions: int) -> Offsets:
+    """Where filters wait on a cold start. One that begins beyond this waits at once."""
+    return {p: start + max(QUOTA // all_partitions, 1) for p, start in starts.items()}
 
 
 def chunks(publication: Publication, term: int, size: int) -> list[tuple[bytes, bytes]]:

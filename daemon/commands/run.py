@@ -13,7 +13,6 @@ from termsieve.daemon.filter.file_loop import FileLoop, Paths
 from termsieve.daemon.filter.filter import Filter
 from termsieve.daemon.process.health import Health
 from termsieve.daemon.process.reload import Reloadable
-from termsieve.daemon.process.runtime import Runtime
 from termsieve.daemon.process.settings import Role
 from termsieve.daemon.process.supervision import supervised
 from termsieve.errors import ConfigError, SnapshotError, TermsieveError
@@ -36,7 +35,7 @@ def run(options: Options) -> None:
     current = Reloadable(partial(load_config, options.config, options.overrides))
     _check(options, config := current())
     filter = Filter(config, pinned)
-    health = Runtime(current, options.role, filter)
+    health = Health()
     with supervised(current, health, filter, options.role):
         if config.kafka:
             _run_on_kafka(options, current, health, filter)
@@ -76,7 +75,7 @@ def _check(options: Options, config: Config) -> None:
 def _run_on_kafka(options: Options, current: CurrentConfig, health: Health, filter: Filter) -> None:
     from termsieve.daemon.process.service import serve
 
-    serve(health)
+    serve(current, health, filter, options.role)
     if options.paths.save_model:
         if not filter.latest:
             raise TermsieveError("no model to save: none has been learnt yet")

@@ -6,55 +6,58 @@ enough to start again from the committed offsets.
 
 import logging
 import time
+from collections import Counter
 from contextlib import ExitStack, closing
 
-from termsieve.connectors.kafka.client import POLL_RECORDS, TIMEOUT, Admin, Client, Reading
+from termsieve.connectors.kafka.client import POLL_RECORDS, TIMEOUT, Admin, Reading
 from termsieve.connectors.kafka.failures import Unavailable
+from termsieve.connectors.kafka.horizon import proven, sample_of
 from termsieve.connectors.kafka.outgoing import Outcome, Outgoing, route
+from termsieve.connectors.kafka.publication import quota_ends
+from termsieve.connectors.kafka.ranges import newest_records
 from termsieve.connectors.kafka.records import Offsets, Partition, Run
-from termsieve.connectors.kafka.settings import KafkaSettings
 from termsieve.connectors.kafka.topics import partitions_of
-from termsieve.connectors.kafka.values import documents_of
-from termsieve.daemon.filter.brake import Brake
+from termsieve.connectors.kafka.values import Decoded
 from termsieve.daemon.filter.checkpoint import Checkpointer
+from termsieve.daemon.filter.deferred import Deferred, value_bytes
 from termsieve.daemon.filter.lag import Lag
-from termsieve.daemon.filter.model_follower import Feed
+from termsieve.daemon.filter.model_follower import ModelFollower
+from termsieve.daemon.filter.survey import ENOUGH, SAMPLE, Survey
+from termsieve.daemon.learner.handover import Piece
+from termsieve.daemon.learner.rows import Rows
 from termsieve.daemon.process import kafka_metrics as metrics
-from termsieve.daemon.process.metrics import LATENCY
-from termsieve.daemon.process.runtime import Runtime
+from termsieve.daemon.process.metrics import BYTES_IN, LATENCY
+from termsieve.daemon.process.replica import Replica
 
 log = logging.getLogger(__name__)
 
-# A turn costs much the same for one record as for a hundred, so a trickle is let gather this long.
+# A turn costs much the same for one record as for a hundred, so each takes at least this long.
 TURN_SECONDS, TRANSACTION_SECONDS = 0.02, 0.1
-SETTLED_SECONDS = 300  # After this, another replica's commits show that the settings are right.
 
 
 class FilterLoop:
-    def __init__(
-        self, runtime: Runtime, client: Client, settings: KafkaSettings, feed: Feed | None, lag: Lag
-    ) -> None:
-        self._runtime, self._filter = runtime, runtime.filter
-        self._client = client
-        self._settings = settings
-        self._feed = feed
-        self._lag = lag
-        self._brake = Brake(settings.model_wait if feed else None)
-        self._first_run = True  # Until the group is seen to have committed before we came.
+    def __init__(self, replica: Replica, follower: ModelFollower | None, lag: Lag) -> None:
+        self._replica, self._follower, self._lag = replica, follower, lag
+        self._client, self._settings = replica.client, replica.settings
+        self._health, self._filter = replica.health, replica.filter
+        self._values = replica.new_values()
+        # Of a group that has never committed, until a record has been accepted.
+        self._first_run: Survey | None = Survey(replica.current())
         self._has_committed = False
         self._positions: Offsets = {}  # Of the partitions that we own; all before is committed.
-        self._reading: set[Partition] | None = None  # None: the consumer is not at `_positions`.
+        self._cold = follower is not None
+        self._limits: Offsets = {}  # Where a cold start waits for a model.
+        self._wait_until: float | None = None
         self._turn_began = self._markers_due = 0.0
         self._stop_by: float | None = None
         self._most = POLL_RECORDS  # From a partition in one turn.
-        self._started = time.monotonic()
 
     def run(self) -> None:
         """Filter until asked to stop."""
-        runtime, settings = self._runtime, self._settings
-        while self._feed and not self._feed.caught_up.wait(0.5):
-            runtime.beat()
-            if runtime.stopping.is_set():
+        health, settings = self._health, self._settings
+        while self._follower and not self._follower.caught_up.wait(0.5):
+            health.beat()
+            if health.stopping.is_set():
                 return
         with ExitStack() as stack:
             admin = stack.enter_context(closing(self._client.admin()))
@@ -62,76 +65,89 @@ class FilterLoop:
             self._consumer = stack.enter_context(closing(consumer))
             checkpointer = Checkpointer(self._client, admin, consumer, settings, self._waiting)
             self._checkpointer = stack.enter_context(closing(checkpointer))
-            self._brake.excuse()
-            rebalances = None
-            while not runtime.stopping.is_set():
-                runtime.beat()
-                runtime.ready = self._lag.reachable
+            self._wait_until = rebalances = None
+            while not health.stopping.is_set():
+                health.beat()
+                health.ready = self._lag.reachable
                 self._use_latest_model()
                 if rebalances != consumer.rebalances:
                     rebalances = consumer.rebalances
                     self._take_over(admin)
-                runs = consumer.poll(0.05 if self._steer() else 0.5)
+                self._follow_cold_start()
+                if not self._limits:
+                    self._deferred.fetch_again(self._positions)
+                runs = consumer.poll(0.02 if self._deferred else 0.5)
                 if rebalances == consumer.rebalances:
                     self._turn(runs, admin)
 
     def _take_over(self, admin: Admin) -> None:
         owned, self._turn_began = self._consumer.owned, time.monotonic()
         committed = self._checkpointer.take_over(owned)
-        self._positions, self._reading = {}, None
+        self._positions, self._expired = {}, Counter[Partition]()
+        self._deferred = Deferred(self._consumer)
         if owned:
+            committed |= self._resume(admin, set(owned) - committed.keys())
             inputs = partitions_of(admin, self._settings.input)
             if not self._has_committed and admin.committed(self._settings.group_id, inputs):
-                self._first_run = False
+                self._first_run = None
             starts = admin.starts(owned)
-            self._brake.take_over(starts, len(inputs))
-            for partition, start in starts.items():
-                if (lost := start - committed.get(partition, start)) > 0:
-                    log.warning("%d records of %s expired before they were read", lost, partition)
-                self._positions[partition] = max(start, committed.get(partition, 0))
+            self._limits = quota_ends(starts, len(inputs)) if self._cold else {}
+            self._positions = starts | committed  # The consumer reports those that have expired.
+            self._consumer.read_from(self._positions)
         self._lag.committed = self._positions
         metrics.PARTITIONS.set(len(owned))
         if not self._consumer.joining:
             metrics.REBALANCES.inc()
             log.info("filtering %s", ", ".join(map(str, owned)) or "nothing; standing by")
 
-    def _steer(self) -> bool:
-        """Read the partitions that the brake leaves open, and say whether it holds any back."""
-        if self._feed:
-            self._brake.hear(self._feed.latest)
-        if not self._lag.reachable:
-            self._brake.excuse()
-        free = self._brake.open(self._positions, time.monotonic())
-        if free.keys() != self._reading and self._positions:
-            self._consumer.read_from(free)
-            self._reading = set(free)
-        return len(free) < len(self._positions)
+    def _resume(self, admin: Admin, missing: set[Partition]) -> Offsets:
+        """Commit again what the model topic proves was done, where Kafka has forgotten it."""
+        latest = self._follower.latest if self._follower else None
+        if offsets := proven(self._client, admin, self._settings, latest, missing):
+            self._checkpointer.checkpoint([], offsets)
+            log.warning(
+                "Kafka has forgotten the group's offsets; resuming from the model topic's, at %s. "
+                "To reprocess, rewind the group or set a new kafka.group",
+                ", ".join(f"{partition}:{offset}" for partition, offset in sorted(offsets.items())),
+            )
+        return offsets
+
+    def _follow_cold_start(self) -> None:
+        """Emit one quota, wait once for the learner's answer, and then run."""
+        if not self._limits or not self._follower:
+            return
+        latest, positions, now = self._follower.latest, self._positions, time.monotonic()
+        # After a rewind, the learner's last word is about records that are still to come.
+        rewound = latest and any(at < latest.unlearnt_from(p) for p, at in positions.items())
+        self._cold = bool(not latest or latest.cold or rewound)
+        waiting = any(at >= self._limits[p] and p in self._deferred for p, at in positions.items())
+        if not waiting or not self._lag.reachable or not self._wait_until:
+            self._wait_until = now + self._settings.model_wait
+        elif now >= self._wait_until and self._cold:
+            log.warning("no word from a learner within kafka.model_wait; going on without")
+            self._cold = False
+        metrics.WAITING.set(waiting and self._cold)
+        if not self._cold:
+            self._limits = {}
 
     def _turn(self, runs: list[Run], admin: Admin) -> None:
         self._turn_began = time.monotonic()
-        runs = self._within_limits(runs)
-        offsets = self._past_markers() | {run.partition: run.end for run in runs}
+        offsets = self._past_markers()
+        self._expired.update(self._consumer.expired())
+        runs, ends = self._deferred.share_out(runs, self._limits, self._most)
+        offsets = {p: end for p, end in (offsets | ends).items() if end != self._positions[p]}
         if not offsets:
             return
-        batch = [(run.partition, outgoing) for run in runs for outgoing in self._filtered(run)]
-        emitted = sum(len(outgoing.outputs.values) for _, outgoing in batch)
-        rejected = [(p, *entry) for p, outgoing in batch for entry in outgoing.rejections]
-        rejections = [rejection for _, _, rejection in rejected]
-        if self._first_run and rejections and self._turn_began - self._started > SETTLED_SECONDS:
-            others = set(partitions_of(admin, self._settings.input)) - self._positions.keys()
-            self._first_run = not admin.committed(self._settings.group_id, others)
-        if self._first_run:
-            documents = any(any(outgoing.outputs.values) for _, outgoing in batch)
-            self._filter.check_first_run(documents, rejections)
+        batch = [(run.partition, out) for run in runs for out in self._filtered(run, admin)]
+        # Markers are handed over too, or the learner would ask Kafka what they are.
+        for p in offsets.keys() - ends.keys() - self._expired.keys():
+            self._replica.handover.put(p, Piece(self._positions[p], offsets[p]))
 
         self._checkpoint(batch, offsets, max((len(run.offsets) for run in runs), default=1))
 
+        self._account(batch, offsets)
         self._positions.update(offsets)
         self._has_committed = True
-        self._filter.account(emitted, rejections)
-        if rejected:
-            partition, offset, (_, detail) = rejected[0]
-            log.warning("%d dead letters, from %s:%d: %s", len(rejected), partition, offset, detail)
         LATENCY.observe(elapsed := time.monotonic() - self._turn_began)
         least = TRANSACTION_SECONDS if self._settings.exactly_once else TURN_SECONDS
         time.sleep(max(least - elapsed, 0))
@@ -148,29 +164,34 @@ class FilterLoop:
         if time.monotonic() - self._turn_began < TIMEOUT / 2:
             self._most = min(2 * self._most, POLL_RECORDS)
 
-    def _within_limits(self, runs: list[Run]) -> list[Run]:
-        kept = []
-        for run in runs:
-            # A gap in the offsets may lead past the limit. One record there shows the learner so.
-            limit = max(self._brake.limit(run.partition, run.offsets[0]), run.offsets[0] + 1)
-            if len(run.offsets) > self._most:
-                limit = min(limit, run.offsets[self._most])
-            if run.end > limit:
-                run, self._reading = run.split(limit)[0], None  # The rest will be read again.
-            kept.append(run)
-        return kept
+    def _account(self, batch: list[tuple[Partition, Outgoing]], committed: Offsets) -> None:
+        emitted = sum(len(outgoing.outputs.values) for _, outgoing in batch)
+        rejected = [(p, *entry) for p, outgoing in batch for entry in outgoing.rejections]
+        self._filter.account(emitted, [rejection for _, _, rejection in rejected])
+        if rejected:
+            partition, offset, (_, detail) = rejected[0]
+            log.warning("%d dead letters, from %s:%d: %s", len(rejected), partition, offset, detail)
+        for partition in committed.keys() & self._expired.keys():
+            metrics.EXPIRED.inc(count := self._expired.pop(partition))
+            log.error(
+                "%d records of %s expired before they were filtered, from offset %d on",
+                *(count, partition, self._positions[partition]),
+            )
 
     def _past_markers(self) -> Offsets:
-        """Partitions that end in transaction markers, which would otherwise count as lag."""
-        if self._reading is None or self._turn_began < self._markers_due:
+        """Partitions that end in transaction markers or deleted records, which are no lag."""
+        if self._turn_began < self._markers_due or not self._positions:
             return {}
         self._markers_due = self._turn_began + 0.5
-        return {p: at for p, at in self._consumer.positions().items() if at > self._positions[p]}
+        positions = self._consumer.positions().items()
+        return {p: at for p, at in positions if at > self._positions[p] and p not in self._deferred}
 
-    def _filtered(self, run: Run) -> list[Outgoing]:
-        model = self._feed and self._feed.model
+    def _filtered(self, run: Run, admin: Admin) -> list[Outgoing]:
+        # Where records have expired, the learner must find that out from Kafka.
+        start = run.offsets[0] if run.partition in self._expired else self._positions[run.partition]
+        model = self._follower and self._follower.model
         if not model:
-            return [self._route(run)]
+            return [self._route(run, start, admin)]
         # After a rewind, or a long pause, the model may have learnt these very records.
         horizon = model.publication.unlearnt_from(run.partition)
         parts = run.split(horizon) if run.offsets[0] < horizon else (None, run)
@@ -178,31 +199,50 @@ class FilterLoop:
         for part, snapshot in zip(parts, (None, model.snapshot), strict=True):
             if part and part.offsets:
                 self._filter.use(snapshot, model.publication.made)
-                outgoing.append(self._route(part))
+                outgoing.append(self._route(part, start, admin))
+                start = part.end
         return outgoing
 
-    def _route(self, run: Run) -> Outgoing:
-        fields = self._runtime.config.fields
-        documents, rows, rejections = documents_of(run, self._filter.decode, self._settings, fields)
-        outcomes: list[Outcome] = [*self._filter.apply(documents)]
+    def _route(self, run: Run, start: int, admin: Admin) -> Outgoing:
+        filter, handover = self._filter, self._replica.handover
+        BYTES_IN.inc(value_bytes(run))
+        batch, rows, rejections, _ = decoded = self._values.decode(run)
+        filter.survey.add(batch, rejections.values(), self._values.findings)
+        if self._first_run:
+            self._check_first_run(self._first_run, decoded, admin)
+        tokens = filter.tokenize(batch)
+        outcomes: list[Outcome] = [*self._values.encode(run, rows, filter.apply(batch, tokens))]
+        if handover.wanted and filter.snapshot.tokenizer == self._replica.current().tokenizer:
+            piece = Piece(start, run.end, Rows.of(run, decoded, tokens), sample_of(run))
+            handover.put(run.partition, piece)
         if len(outcomes) < len(run.offsets):
             by_row = dict(zip(rows, outcomes, strict=True)) | rejections
             outcomes = [by_row.get(row) for row in range(len(run.offsets))]
         return route(run, outcomes, *self._checkpointer.rules)
 
+    def _check_first_run(self, survey: Survey, decoded: Decoded, admin: Admin) -> None:
+        """Stop where the oldest and the newest records are all rejected: a setting is at fault."""
+        survey.add(decoded.batch, decoded.rejections.values(), tuple)
+        if survey.size == survey.rejected >= ENOUGH:
+            inputs = partitions_of(admin, self._settings.input)
+            newest = newest_records(self._client, admin, inputs, SAMPLE)
+            if not any(self._values.decode(run).rows for run in newest):
+                survey.require_usable()
+        if survey.documents or survey.rejected >= ENOUGH:
+            self._first_run = None
+
     def _use_latest_model(self) -> None:
         """So that an idle replica reports it too."""
-        if model := self._feed and self._feed.model:
+        if model := self._follower and self._follower.model:
             self._filter.use(model.snapshot, model.publication.made)
-            self._runtime.latest = model.snapshot
 
     def _waiting(self) -> None:
-        now = time.monotonic()
-        self._runtime.beat()
-        if self._runtime.ready and now - self._turn_began > TIMEOUT:
-            self._runtime.ready = False
+        health, now = self._health, time.monotonic()
+        health.beat()
+        if health.ready and now - self._turn_began > TIMEOUT:
+            health.ready = False
             log.warning("the brokers are not accepting writes; nothing is read until they do")
-        if self._runtime.stopping.is_set():
+        if health.stopping.is_set():
             self._stop_by = self._stop_by or now + TIMEOUT
             if now > self._stop_by:
                 raise Unavailable("the last batch is unconfirmed, so it will be read again")

@@ -3,7 +3,8 @@
 import threading
 from contextlib import closing
 
-from termsieve.connectors.kafka.client import Client
+from termsieve.connectors.kafka.client import Admin, Client
+from termsieve.connectors.kafka.failures import Denied
 from termsieve.connectors.kafka.records import Offsets
 from termsieve.connectors.kafka.settings import KafkaSettings
 from termsieve.daemon.process import kafka_metrics as metrics
@@ -22,13 +23,31 @@ class Lag:
     def run(self) -> None:
         try:
             with closing(self._client.admin()) as admin:
+                expiring = {t for t in self._settings.input if _expires(admin, t)}
                 while True:
                     admin.partitions(self._settings.output)
-                    ends = admin.ends(list(self.committed))
-                    committed = self.committed
-                    metrics.LAG.set(sum(max(e - committed.get(p, e), 0) for p, e in ends.items()))
+                    self._measure(admin, expiring)
                     self.reachable = True
                     if self._stopping.wait(_SECONDS):
                         return
         finally:
             self.reachable = False
+
+    def _measure(self, admin: Admin, expiring: set[str]) -> None:
+        ends = admin.ends(list(self.committed))
+        committed = self.committed
+        behind = {p: end - committed[p] for p, end in ends.items() if end > committed.get(p, end)}
+        metrics.LAG.set(sum(behind.values()))
+        # Offsets show how near the oldest record is, whether Kafka deletes by age or by size.
+        starts = admin.starts([p for p in behind if p.topic in expiring])
+        shares = (behind[p] / max(ends[p] - start, behind[p]) for p, start in starts.items())
+        metrics.RETENTION_USED.set(max(shares, default=0))
+
+
+def _expires(admin: Admin, topic: str) -> bool:
+    try:
+        found = admin.configuration(topic)
+    except Denied:
+        return True
+    unlimited = found.get("retention.ms") == found.get("retention.bytes") == "-1"
+    return "delete" in found.get("cleanup.policy", "delete") and not unlimited

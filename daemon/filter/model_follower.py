@@ -1,46 +1,56 @@
-"""Keeps a filter supplied with the learner's latest word, from a thread of its own."""
+"""Keeps up with the model topic, on a thread of its own. It needs no daemon around it."""
 
 import logging
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 
-from termsieve.connectors.kafka.client import Client
+from termsieve.connectors.kafka.client import Admin, Client
+from termsieve.connectors.kafka.horizon import refuse_sharing
 from termsieve.connectors.kafka.model_topic import ModelReader
 from termsieve.connectors.kafka.publication import Publication
 from termsieve.connectors.kafka.settings import KafkaSettings
-from termsieve.daemon.learner.history import Model, newest
-from termsieve.daemon.process import kafka_metrics as metrics
+from termsieve.daemon.learner.history import Model, models
+from termsieve.models.vectors.table import WordVectors
 
 log = logging.getLogger(__name__)
 
 
-class Feed:
-    def __init__(self, client: Client, settings: KafkaSettings, stopping: threading.Event) -> None:
+class ModelFollower:
+    def __init__(
+        self,
+        client: Client,
+        settings: KafkaSettings,
+        stopping: threading.Event,
+        vectors: WordVectors | None = None,
+        on_damage: Callable[[], None] = lambda: None,
+    ) -> None:
+        """With `vectors`, a snapshot that was learnt with others is ignored as a damaged one is."""
         self.latest: Publication | None = None
         self.model: Model | None = None
         self.caught_up = threading.Event()
-        self._client = client
-        self._settings = settings
-        self._stopping = stopping
+        self._client, self._settings, self._stopping = client, settings, stopping
+        self._vectors, self._on_damage = vectors, on_damage
 
     def run(self) -> None:
+        """Follow until stopped. After `Unavailable` call it again; the last model stays."""
         with (
             closing(self._client.admin()) as admin,
-            closing(
-                ModelReader(self._client, admin, self._settings, metrics.DAMAGED.inc)
-            ) as reader,
+            closing(ModelReader(self._client, admin, self._settings, self._on_damage)) as reader,
         ):
-            self._adopt(reader.catch_up())
+            self._adopt(admin, reader.latest, reader.recent())
             self.caught_up.set()
             while not self._stopping.is_set():
-                self._adopt(reader.poll(0.5))
+                if publications := reader.poll(0.5):
+                    self._adopt(admin, reader.latest, reversed(publications))
 
-    def _adopt(self, publications: Iterable[Publication]) -> None:
-        latest, model = newest(publications)
-        if model:
+    def _adopt(
+        self, admin: Admin, latest: Publication | None, newest_first: Iterable[Publication]
+    ) -> None:
+        refuse_sharing(admin, self._settings, latest)
+        if model := next(models(newest_first, self._vectors, self._on_damage), None):
             _ = model.snapshot.table, model.snapshot.version  # Built here, not between batches.
             log.log(logging.DEBUG if self.model else logging.INFO, "received %r", model.snapshot)
             self.model = model
-        # The limits move last, so that the filter does not go on without the model.
+        # This ends a cold start, so it comes last: the filter must not go on without the model.
         self.latest = latest or self.latest

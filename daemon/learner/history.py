@@ -1,23 +1,20 @@
 """The snapshots on the model topic."""
 
 import logging
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from typing import NamedTuple
 
-from termsieve.connectors.kafka.client import client_for
+from termsieve.connectors.kafka.connect import client_for
 from termsieve.connectors.kafka.model_topic import ModelReader
 from termsieve.connectors.kafka.publication import Publication
 from termsieve.connectors.kafka.topics import require
 from termsieve.daemon.config import Config
-from termsieve.daemon.process import kafka_metrics as metrics
 from termsieve.errors import ConfigError, SnapshotError
 from termsieve.models.snapshot.snapshot import Snapshot
+from termsieve.models.vectors.table import WordVectors
 
 log = logging.getLogger(__name__)
-
-_FALLBACKS = 10
 
 
 class Model(NamedTuple):
@@ -25,33 +22,35 @@ class Model(NamedTuple):
     publication: Publication
 
 
-def models(publications: Iterable[Publication]) -> Iterator[Model]:
-    """Those publications that hold a snapshot which this release can apply."""
+def models(
+    publications: Iterable[Publication],
+    vectors: WordVectors | None = None,
+    on_damage: Callable[[], None] = lambda: None,
+) -> Iterator[Model]:
+    """Those publications that hold a snapshot which this release can apply with these vectors."""
     for publication in publications:
         if publication.snapshot:
             try:
-                yield Model(Snapshot.from_bytes(publication.snapshot), publication)
+                snapshot = Snapshot.from_bytes(publication.snapshot)
+                if vectors:
+                    vectors.check(snapshot.origin.vectors)
             except SnapshotError as error:
-                log.warning("ignoring a snapshot on the model topic: %s", error)
-                metrics.DAMAGED.inc()
+                log.error("ignoring a snapshot on the model topic: %s", error)
+                on_damage()
+            else:
+                yield Model(snapshot, publication)
 
 
-def newest(publications: Iterable[Publication]) -> tuple[Publication | None, Model | None]:
-    """The last publication, and the last model. Snapshots before that one are not unpacked."""
-    last, candidates = None, deque[Publication](maxlen=_FALLBACKS)
-    for last in publications:
-        if last.snapshot:
-            candidates.append(last)
-    return last, next(models(reversed(candidates)), None)
+def snapshots(config: Config, *, recent: bool = False) -> Iterator[Snapshot]:
+    """All valid snapshots, the oldest first; or the last few, the newest first.
 
-
-def snapshots(config: Config) -> Iterator[Snapshot]:
-    """The whole, valid snapshots, oldest first."""
+    All may be thousands, so keep only those that are needed.
+    """
     if config.kafka is None:
         raise ConfigError("there is no model topic without a kafka section")
     client = client_for(config.kafka)
     with closing(client.admin()) as admin:
         require(admin, "models", config.kafka.model_topic)
         with closing(ModelReader(client, admin, config.kafka)) as reader:
-            for model in models(reader.catch_up()):
+            for model in models(reader.recent() if recent else reader.history()):
                 yield model.snapshot

@@ -1,187 +1,250 @@
-"""A learner's work while it is elected: rebuild the window, then follow the filters."""
+"""The elected learner's work: restore the last state, follow the filters, and publish."""
 
 import logging
 import math
 import time
-from functools import partial
+from collections import deque
+from collections.abc import Callable
 
-from termsieve.connectors.kafka.client import Client
-from termsieve.connectors.kafka.model_topic import ModelWriter
-from termsieve.connectors.kafka.publication import Publication
+from termsieve.connectors.kafka.client import Admin
+from termsieve.connectors.kafka.model_topic import ModelReader
+from termsieve.connectors.kafka.publication import QUOTA, Publication
 from termsieve.connectors.kafka.records import Offsets
-from termsieve.daemon.learner import pacing, recovery
-from termsieve.daemon.learner.announcer import Announcer
-from termsieve.daemon.learner.history import Model
-from termsieve.daemon.learner.offsets import Progress
-from termsieve.daemon.learner.reader import Intake
-from termsieve.daemon.learner.rows import Row, Rows
+from termsieve.daemon.learner import recovery
+from termsieve.daemon.learner.examples import ExampleWriter
+from termsieve.daemon.learner.offsets import GroupOffsets
+from termsieve.daemon.learner.reader import InputReader
+from termsieve.daemon.learner.recovery import SavedState
+from termsieve.daemon.learner.rows import Rows
 from termsieve.daemon.learner.watched import WatchedLearner
 from termsieve.daemon.process import kafka_metrics as metrics
-from termsieve.daemon.process.runtime import Runtime
+from termsieve.daemon.process.replica import Replica
+from termsieve.models.learner import Learner
 from termsieve.models.snapshot.snapshot import Snapshot
-from termsieve.models.window.window import Positions
 
 log = logging.getLogger(__name__)
 
 REFRESH_SECONDS = 60.0  # Where `refresh.interval` is not set.
-OVERLOAD_SECONDS = 30.0
+# With no rest for so long, the learner skips. With ids or examples that loses more, so it waits.
+OVERLOAD_SECONDS, OVERLOAD_SECONDS_JOINING = 30.0, 600.0
+HORIZON_SECONDS = 2.0  # How far the model topic may be behind the group's offsets.
 _LOOK_BUSY, _LOOK_IDLE = 0.2, 1.0
+_STEP_RECORDS = 4000
 
 
-class Tenure:
-    def __init__(
-        self,
-        runtime: Runtime,
-        client: Client,
-        progress: Progress,
-        writer: ModelWriter,
-        latest: Publication | None,
-        model: Model | None,
-    ) -> None:
-        config = runtime.config
-        assert config.kafka
-        self._runtime = runtime
-        self._window = config.window
-        self._progress = progress
-        self._announcer = Announcer(writer, progress, latest)
-        progress.look()
-        self._plan = plan = recovery.plan(progress, model, config.window.documents)
-        self._rebuilding = True
-        # Limits that an earlier learner has lifted stay lifted.
-        self._warm = bool(plan.recount and latest and latest.limits is None)
+class Leader:
+    """It outlives a connection: after `Unavailable`, call `disconnect`, and later `connect`."""
 
-        self._owed = min(plan.owed, config.window.documents)  # To learn before publishing.
-        self._new_intake = partial(Intake, client, Rows(config, config.kafka).of, plan.starts)
-        self._begin(plan.goal, model.snapshot if model and plan.recount else None)
-        if model and plan.recount:
-            self._show(model.snapshot, model.publication.made)
-        self._look_at = self._idle_at = time.monotonic()
-        self._stale_since = math.inf  # When the window first got what no refresh has seen.
-        self._look_every = _LOOK_BUSY
+    def __init__(self, replica: Replica, admin: Admin, topic: ModelReader) -> None:
+        self._replica, settings = replica, replica.settings
+        self._offsets = GroupOffsets(settings)
+        self._recovery = start = recovery.plan(replica, admin, topic, self._offsets)
+        self._reader = InputReader(replica, self._offsets, start.starts)
+        self._reader.samples |= start.samples
+        self._examples = ExampleWriter(replica, settings.examples) if settings.examples else None
+        self._keyed = bool(replica.new_values().keyed)
+        self._saved = start.saved  # Our last state that is on the model topic.
+        self._saving: bytes | None = None
+        self.published = start.snapshot, start.made  # The last snapshot, and its time.
+        self._begin(start.snapshot, start.owed, {p: end for p, (_, end) in start.wanted.items()})
+        self._restoring, self._cold, self._catching_up = bool(start.wanted), start.cold, True
+        self._early: deque[Rows] = deque()  # What has been learnt during a cold start.
+        self._horizon: dict[str, int] | None = None  # As last published.
+        self._unsent: Snapshot | None = None
+        self._stale_since = math.inf  # When the learner first got what no refresh has seen.
+        self._look_every, self._published_at, self._unblocked_at = _LOOK_BUSY, 0.0, time.monotonic()
+        self._passed_by(start.passed_by, "were deleted before any learner had read them")
 
-    def _begin(self, ends: Offsets, last: Snapshot | None) -> None:
-        """Start with an empty window."""
-        self._learner = WatchedLearner(self._runtime)
+    def _begin(self, last: Snapshot | None, owed: int, ends: Offsets) -> None:
+        """Start with an empty window. The last snapshot holds the tuned recipe."""
+        replica = self._replica
+        self._learner = WatchedLearner(
+            replica.current, replica.health, last, bool(self._examples), replica.filter.survey
+        )
         self._learner.window.ends.update({str(p): end for p, end in ends.items()})
-        self._learner.snapshot = last
-        self._intake = self._new_intake(dict(self._plan.recount))
+        self._owed = min(owed, self._learner.settings.window.documents)
+
+    def continues(self, topic: ModelReader) -> bool:
+        """Whether no other learner has saved its state since this one last did."""
+        last = topic.at(topic.index.held)
+        return last is None or last.held in (self._saved, self._saving)
+
+    def connect(self, admin: Admin, publish: Callable[[Publication], None]) -> None:
+        self._admin, self._send = admin, publish
+        self._look_at = self._idle_at = time.monotonic()
 
     def step(self) -> bool:
         """Do a little work, or wait a moment. False if the window no longer fits the group."""
         if time.monotonic() >= self._look_at and not self._look():
             return False
-        if self._rebuilding:
-            self._rebuild()
+        if self._unsent:
+            self._publish(self._unsent, save=True)
+        if self._restoring:
+            self._restore()
         else:
             self._follow()
-        self._measure()
+        reached = self._reader.reached()
+        metrics.LEARNER_LAG.set(
+            sum(max(e - reached[p], 0) for p, e in self._offsets.allowed.items())
+        )
+        metrics.REBUILDING.set(self._restoring)
         return True
 
+    def finish(self) -> None:
+        """Save all, so that a restart repeats no example, nor any output if Kafka forgets."""
+        if self._look():
+            self._publish(self._unsent, save=self._stale_since < math.inf or bool(self._unsent))
+
     def _look(self) -> bool:
-        horizon = self._progress.horizon()
-        changed = self._progress.look()
+        offsets, now = self._offsets, time.monotonic()
+        before, reached = offsets.horizon(), self._ends()
+        changed = offsets.look(self._admin)
         self._look_every = _LOOK_BUSY if changed else min(1.5 * self._look_every, _LOOK_IDLE)
         self._look_at = time.monotonic() + self._look_every
+        if offsets.rewound(before) or offsets.replaced(reached):
+            return False
+        self._reader.backlog.prune()
         if snapshot := self._learner.snapshot:
-            metrics.RETENTION_GAP.set(recovery.expired(snapshot, self._progress.starts))
-        replaced = self._progress.replaced(self._learner.window.ends)
-        return not replaced and not self._progress.rewound(horizon)
+            metrics.RETENTION_GAP.set(SavedState.of_snapshot(snapshot).expired(offsets.starts))
+        if offsets.horizon() != self._horizon and now - self._published_at >= HORIZON_SECONDS:
+            self._publish(None, save=False)
+        return True
 
-    def _rebuild(self) -> None:
-        """Nothing is published from here until the window is whole."""
-        # A recount must be whole. A new window waits its turn, as it will when following.
-        pending, slack = self._progress.pending(), self._slack()
-        if self._plan.recount:
-            pending, slack = [], 0
-        rows = self._intake.take(self._plan.goal, pending, slack)
-        if rows is not None:
-            self._learn(rows)
-            if len(self._learner.window) > 2 * self._window.documents:
-                self._learner.slide()
-            return
-        self._rebuilding, self._idle_at = False, time.monotonic()
-        self._refresh()
+    def _restore(self) -> None:
+        """No model is published until the window is whole."""
+        if rows := self._reader.take_only(self._recovery.wanted, _STEP_RECORDS):
+            self._learner.restore(rows.observations(), self._recovery.held)
+        elif not self._reader.busy:
+            self._restoring, self._idle_at = False, time.monotonic()
+            self._stale_since = self._idle_at
+            self._refresh()
 
     def _follow(self) -> None:
-        if not (slack := self._slack()) and self._intake.out_of_turn:
-            self._relearn_in_order()
-        learner, progress, now = self._learner, self._progress, time.monotonic()
-        rows = self._intake.take(progress.allowed, progress.pending(), slack)
-        self._learn(rows or [])
-        interval = self._runtime.config.refresh.interval or REFRESH_SECONDS
-        if learner.due or now - self._stale_since >= interval:
+        learner, reader, now = self._learner, self._reader, time.monotonic()
+        most = _STEP_RECORDS
+        if self._examples:  # An example is only as good as the last refresh before it.
+            most = min(max(100, learner.window.arrived // 4), most)
+        if rows := reader.take(most):
+            self._learn(rows)
+        if expired := reader.expired:
+            reader.expired = 0
+            self._passed_by(expired, "were deleted before the learner had read them")
+        idle = not rows and not reader.busy
+        if self._cold and idle and self._offsets.filters_wait():
+            self._end_cold_start()
+        elif self._refresh_due(idle, now):
             self._refresh()
-        if (rows is None or self._warm) and self._announcer.filters_wait():
-            self._refresh(awaited=True)
-        if rows is None:
-            self._runtime.stopping.wait(self._look_at - time.monotonic())
+        if not idle:
+            self._skip_if_overloaded(now)
+        elif reader.blocked and now - self._unblocked_at > 2 * _LOOK_IDLE:
+            reader.backlog.scan(reader.read_ahead)
+            self._unblocked_at = time.monotonic()
+        else:
+            self._replica.health.stopping.wait(self._look_at - time.monotonic())
             self._idle_at = time.monotonic()
-        elif now - self._idle_at > OVERLOAD_SECONDS:
-            self._skip()
+        if not reader.blocked:
+            self._unblocked_at = now
 
-    def _slack(self) -> float:
-        """While nothing leaves the window by count, only its age makes the order matter.
+    def _learn(self, rows: Rows) -> None:
+        self._stale_since = min(self._stale_since, time.monotonic())
+        examples = self._learner.add(rows.observations())
+        if self._cold:
+            self._early.append(rows)
+            while sum(map(len, self._early)) - len(self._early[0]) > 10 * QUOTA:
+                self._early.popleft()
+        if self._examples:
+            self._examples.add(examples, rows)
+            self._examples.flush(self._admin)
 
-        A first model then gets every partition's class, however far apart their times are.
-        """
-        coming = sum(self._progress.allowed.values()) - sum(self._plan.starts.values())
-        if self._warm or coming > self._window.documents:
-            return 0
-        return (self._window.age or math.inf) / 2
+    def _refresh_due(self, idle: bool, now: float) -> bool:
+        pending = bool(self._offsets.pending())
+        if self._cold and self._learner.window.arrived < QUOTA and (pending or not idle):
+            return False  # Any model would release the filters, and a better one is at hand.
+        if self._catching_up and idle and not pending and self._stale_since < math.inf:
+            self._catching_up = False
+            return True
+        interval = self._replica.current().refresh.interval or REFRESH_SECONDS
+        return self._learner.due or now - self._stale_since >= interval
 
-    def _relearn_in_order(self) -> None:
-        """What was taken early would leave early, and with it perhaps all of a scarce class."""
-        self._owed = max(self._owed, self._learner.window.arrived)
-        self._intake.close()
-        self._begin(self._plan.starts, self._learner.snapshot)
-
-    def _learn(self, rows: list[Row]) -> None:
-        if rows:
-            self._stale_since = min(self._stale_since, time.monotonic())
-            texts, labels, times, sources, offsets = zip(*rows, strict=True)
-            self._learner.learn(texts, labels, times, Positions(sources, offsets))
-
-    def _refresh(self, awaited: bool = False) -> None:
-        """Publish a model if there is one. Filters that wait are answered either way."""
-        learner, snapshot = self._learner, None
+    def _refresh(self) -> None:
+        learner = self._learner
         if learner.window.arrived < self._owed:
             learner.slide()
-        elif self._stale_since < math.inf or learner.reconfigured:
-            snapshot = learner.refresh()
+        else:
+            self._publish(learner.refresh(), save=True)
         self._stale_since = math.inf
-        if not snapshot and not awaited:
-            return
-        reached = self._intake.reached(self._progress.allowed)
-        read = {
-            p: max(reached.get(p, 0) - self._plan.starts.get(p, 0), 0)
-            for p in self._progress.allowed
-        }
-        self._warm |= sum(read.values()) >= min(pacing.WARM, self._window.documents)
-        self._announcer.announce(snapshot, None if self._warm else read)
-        if snapshot:
-            self._show(snapshot)
 
-    def _skip(self) -> None:
-        """Having had no rest for so long, pass by all but the newest window's worth of records."""
-        allowed = self._progress.allowed
-        reached = self._intake.reached(allowed)
-        targets = recovery.newest_part(reached, allowed, self._window.documents)
-        if skipped := sum(targets.values()) - sum(reached.values()):
-            log.warning("the learner cannot keep up, and skips %d records", skipped)
-            metrics.LEARNER_SKIPPED.inc(skipped)
-            self._intake.skip_to(targets)
-            self._idle_at = time.monotonic()
+    def _end_cold_start(self) -> None:
+        """The filters have emitted their quota. Give them a model of it, if it makes one.
 
-    def _show(self, snapshot: Snapshot, made: float | None = None) -> None:
-        if self._runtime.role == "learn":  # Otherwise the filter does, when the model reaches it.
-            self._runtime.filter.use(snapshot, made)
-            self._runtime.latest = snapshot
+        Some of it may be waiting for its turn in time, and a class may have only such records. So
+        a learner of its own makes this model, and the window still takes them in their turn.
+        """
+        reader = self._reader
+        if reader.blocked:
+            reader.backlog.scan(reader.read_ahead)
+        if not (waiting := reader.peek()):
+            snapshot = self._learner.refresh()
+        else:
+            first = Learner(self._learner.settings, self._learner.embeddings)
+            first.add(Rows.joined([*self._early, *waiting]).observations())
+            snapshot = first.refresh()
+        if not snapshot:
+            log.warning("the first records give no model yet, so the filters go on without one")
+        self._cold = False
+        self._publish(snapshot, save=True)
+        if snapshot and waiting:
+            self._owed = snapshot.origin.documents
 
-    def _measure(self) -> None:
-        allowed = self._progress.allowed
-        metrics.LEARNER_LAG.set(sum(allowed.values()) - sum(self._intake.reached(allowed).values()))
-        metrics.REBUILDING.set(self._rebuilding)
+    def _publish(self, snapshot: Snapshot | None, *, save: bool) -> None:
+        self._unsent = snapshot
+        if save and not self._restoring and self._learner.window.arrived >= self._owed:
+            if self._examples:
+                self._examples.flush(self._admin)
+            held = self._saving = SavedState(self._learner.held(), self._ends()).to_bytes()
+        else:
+            held = None
+        self._cold &= not snapshot
+        if not self._cold:
+            self._early.clear()
+        horizon, data = self._offsets.horizon(), snapshot.to_bytes() if snapshot else None
+        samples = dict(self._reader.samples)
+        self._send(Publication(horizon, data, time.time(), self._cold, held, samples=samples))
+        self._saved, self._unsent = held or self._saved, None
+        self._horizon, self._published_at = horizon, time.monotonic()
+        if snapshot and data:
+            self.published = snapshot, time.time()
+            metrics.PUBLISHED.inc()
+            metrics.SNAPSHOT_BYTES.set(len(data))
+            log.debug("published %r", snapshot)
+
+    def _ends(self) -> dict[str, int]:
+        return {str(partition): end for partition, end in self._reader.reached().items()}
+
+    def _skip_if_overloaded(self, now: float) -> None:
+        """Pass by all but the newest window's worth of records."""
+        config = self._replica.current()
+        joining = self._examples or self._keyed or config.fields.id
+        if now - self._idle_at > (OVERLOAD_SECONDS_JOINING if joining else OVERLOAD_SECONDS):
+            reached, ends = self._reader.reached(), self._offsets.allowed
+            targets = recovery.newest_part(reached, ends, config.window.documents)
+            if skipped := sum(targets.values()) - sum(reached.values()):
+                self._reader.skip_to(targets)
+                self._passed_by(skipped, "are skipped, since the learner cannot keep up")
+                self._idle_at = time.monotonic()
+
+    def _passed_by(self, count: int, why: str) -> None:
+        if count:
+            log.warning("%d records %s; they give no labels and no examples", count, why)
+            metrics.LEARNER_SKIPPED.inc(count)
+            if self._keyed and len(self._learner.window):  # A tombstone may be among them.
+                self._begin(self._learner.snapshot, len(self._learner.window), {})
+
+    def disconnect(self) -> None:
+        self._reader.close()
+        if self._examples:
+            self._examples.close()
 
     def close(self) -> None:
-        self._intake.close()
+        self.disconnect()
         self._learner.close()

@@ -1,21 +1,20 @@
 """Merges partitions by time, so that a fast one cannot push a slow one out of the window."""
 
+import time
 from collections import defaultdict
-from collections.abc import Collection, Sequence
-from typing import Generic, TypeVar
+from collections.abc import Collection
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import ArrayLike, NDArray
 
 from termsieve.connectors.kafka.records import Offsets, Partition
-
-Row = TypeVar("Row")
+from termsieve.daemon.learner.rows import Rows
+from termsieve.models.jit import Array
 
 _NEIGHBOURS = 4
 
 
-def _turns(times: NDArray[np.float64]) -> NDArray[np.float64]:
+def _turns(times: Array) -> Array:
     """When each record's turn comes: its time, made to rise with the offset.
 
     The median of its neighbours' times keeps a record from 1970 from pulling those before it
@@ -26,73 +25,74 @@ def _turns(times: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.minimum.accumulate(steady[::-1])[::-1]
 
 
-class _Lane(Generic[Row]):
+class Lane:
     """What has been read from one partition and not yet released."""
 
     def __init__(self) -> None:
+        self.parts: list[Rows] = []
         self.offsets = np.empty(0, np.int64)
-        self.times = np.empty(0)
         self.turns = np.empty(0)
-        self.rows: list[Row] = []
-        self.clock = -np.inf  # The turn of the last record released.
+        self.nbytes = 0
+        self._times = np.empty(0)
+        self._clock = -np.inf  # The turn of the last record released.
 
-    def extend(self, offsets: ArrayLike, times: ArrayLike, rows: Sequence[Row]) -> None:
-        self.offsets = np.append(self.offsets, offsets)
-        self.times = np.append(self.times, times)
-        self.turns = _turns(self.times)
-        self.rows += rows
+    def __len__(self) -> int:
+        return len(self.offsets)
+
+    def extend(self, rows: Rows) -> None:
+        self.parts.append(rows)
+        self.nbytes += rows.nbytes
+        self.offsets = np.append(self.offsets, rows.offsets)
+        # No record's turn is later than the present, which is also where undated ones go.
+        self._times = np.append(self._times, np.fmin(rows.table["time"], time.time()))
+        self.turns = _turns(self._times)
+
+    def before(self, offset: int) -> int:
+        """How many of the records lie before an offset."""
+        return int(self.offsets.searchsorted(offset))
 
     def frontier(self, allowed: int) -> float:
         """The earliest turn of the records that cannot be released yet, as far as is known."""
-        if not self.rows:
-            return self.clock
-        return float(self.turns[min(int(self.offsets.searchsorted(allowed)), len(self.rows) - 1)])
+        return self.turns[min(self.before(allowed), len(self) - 1)] if self else self._clock
 
-    def release(self, allowed: int, until: float) -> tuple[NDArray[np.float64], list[Row]]:
-        count = min(self.offsets.searchsorted(allowed), self.turns.searchsorted(until, "right"))
-        turns, rows = self.turns[:count], self.rows[:count]
+    def release(self, count: int) -> list[Rows]:
+        """Take the first records out."""
         if count:
-            self.clock = float(turns[-1])
-            self.offsets, self.times = self.offsets[count:], self.times[count:]
-            self.turns, self.rows = self.turns[count:], self.rows[count:]
-        return turns, rows
+            self._clock = self.turns[count - 1]
+        self.offsets, self.turns = self.offsets[count:], self.turns[count:]
+        self._times, released = self._times[count:], []
+        while count:
+            if count < len(part := self.parts.pop(0)):
+                self.parts.insert(0, part[count:])
+                part = part[:count]
+            released.append(part)
+            count -= len(part)
+        self.nbytes = sum(part.nbytes for part in self.parts)
+        return released
 
 
-class Merge(Generic[Row]):
+class Merge:
     def __init__(self) -> None:
-        self.out_of_turn = False  # Whether slack has ever let a record go early.
-        self._lanes: dict[Partition, _Lane[Row]] = defaultdict(_Lane)
+        self.lanes: dict[Partition, Lane] = defaultdict(Lane)
 
-    def add(
-        self, partition: Partition, offsets: ArrayLike, times: ArrayLike, rows: Sequence[Row]
-    ) -> None:
-        if rows:
-            self._lanes[partition].extend(offsets, times, rows)
+    def take(self, allowed: Offsets, awaited: Collection[Partition], most: int) -> Rows | None:
+        """Release at most so many records below the allowed offsets, in order of time.
 
-    def held(self, partition: Partition) -> int:
-        return len(self._lanes[partition].rows)
-
-    def head(self, partition: Partition) -> int | None:
-        """The offset of the first record held."""
-        lane = self._lanes[partition]
-        return int(lane.offsets[0]) if lane.rows else None
-
-    def drop_before(self, partition: Partition, offset: int) -> None:
-        self._lanes[partition].release(offset, np.inf)
-
-    def take(self, allowed: Offsets, awaited: Collection[Partition], slack: float = 0) -> list[Row]:
-        """Release records below the allowed offsets, in order of time.
-
-        None is more than `slack` later than what an awaited partition has still to bring. The
-        other partitions are idle, and hold nothing up.
+        None is later than what an awaited partition has still to bring. The other partitions are
+        idle, and hold nothing up.
         """
-        frontiers = (self._lanes[each].frontier(allowed[each]) for each in awaited)
-        frontier = min(frontiers, default=np.inf)
-        until = frontier + slack if slack < np.inf else np.inf
-        parts = [lane.release(allowed[p], until) for p, lane in self._lanes.items() if lane.rows]
-        self.out_of_turn |= any(len(turns) and turns[-1] > frontier for turns, _ in parts)
-        rows = [row for _, part in parts for row in part]
-        if len(parts) < 2:
-            return rows
-        order = np.argsort(np.concatenate([turns for turns, _ in parts]), kind="stable")
-        return [rows[index] for index in order.tolist()]
+        until = min((self.lanes[each].frontier(allowed[each]) for each in awaited), default=np.inf)
+        # A partition that is newer than `allowed` has nothing to release.
+        ready = {
+            lane: lane.turns[: min(lane.before(allowed.get(p, 0)), most)]
+            for p, lane in self.lanes.items()
+            if lane and lane.turns[0] <= until
+        }
+        turns = np.concatenate([[], *ready.values()])
+        order = np.argsort(turns, kind="stable")[: min(most, int((turns <= until).sum()))]
+        if not len(order):
+            return None
+        owners = np.repeat(np.arange(len(ready)), list(map(len, ready.values())))
+        counts = np.bincount(owners[order], minlength=len(ready)).tolist()
+        parts = [part for lane, n in zip(ready, counts, strict=True) for part in lane.release(n)]
+        return Rows.joined(parts, np.sort(order).searchsorted(order))

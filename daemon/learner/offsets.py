@@ -3,6 +3,7 @@
 import time
 
 from termsieve.connectors.kafka.client import METADATA_AGE, Admin
+from termsieve.connectors.kafka.publication import quota_ends
 from termsieve.connectors.kafka.records import Offsets, Partition
 from termsieve.connectors.kafka.settings import KafkaSettings
 from termsieve.connectors.kafka.topics import partitions_of
@@ -10,41 +11,42 @@ from termsieve.connectors.kafka.topics import partitions_of
 STALL_SECONDS = 30.0  # Long enough for another replica to take a dead one's partitions over.
 
 
-class Progress:
-    def __init__(self, admin: Admin, settings: KafkaSettings) -> None:
+class GroupOffsets:
+    def __init__(self, settings: KafkaSettings) -> None:
         self.committed: Offsets = {}  # Of the input partitions; 0 where there is no commit.
         self.allowed: Offsets = {}  # Of all partitions, the learn-only ones included.
         self.starts: Offsets = {}
         # The input's ends one look ago. A filter that keeps up has committed them by now.
         self.expected: Offsets = {}
-        self._admin = admin
+        self.forgotten: Offsets = {}  # Stand-ins for commits that Kafka has lost.
+        self.late: Offsets = {}  # The ends of the learn-only partitions.
+        self.ends: Offsets = {}  # Of the input, just after those.
         self._settings = settings
         self._inputs: list[Partition] = []
         self._learn_only: list[Partition] = []
         self._listed_at = -METADATA_AGE
-        self._ends: Offsets = {}
-        self._late: Offsets = {}  # The ends of the learn-only partitions.
         self._gate: tuple[Offsets, Offsets] | None = None
         self._moved_at: dict[Partition, float] = {}
         self._looked_at = 0.0
 
-    def look(self, now: float | None = None) -> bool:
+    def look(self, admin: Admin, now: float | None = None) -> bool:
         """Ask the brokers again, and say whether anything has changed."""
         now = time.monotonic() if now is None else now
         if not self._inputs or now - self._listed_at >= METADATA_AGE:
-            self._list_partitions(now)
-        before = (self._ends, self.expected, dict(self.allowed))
+            self._list_partitions(admin, now)
+        before = (self.ends, self.late, self.expected, dict(self.allowed))
 
         # In this order, all the input that a learn-only record may repeat lies before `ends`.
-        self._late = late = self._admin.ends(self._learn_only)
+        late = admin.ends(self._learn_only)
         if late:
-            self._inputs = partitions_of(self._admin, self._settings.input)
-            self.starts |= self._admin.starts([p for p in self._inputs if p not in self.starts])
-        ends = self._admin.ends(self._inputs)
-        found = self._admin.committed(self._settings.group_id, self._inputs)
+            self._inputs = partitions_of(admin, self._settings.input)
+            self.starts |= admin.starts([p for p in self._inputs if p not in self.starts])
+        ends = admin.ends(self._inputs)
+        found = admin.committed(self._settings.group_id, self._inputs)
 
-        self.expected, self._ends = ends | self._ends, ends
-        self.committed = {partition: found.get(partition, 0) for partition in self._inputs}
+        self.expected, self.ends, self.late = ends | self.ends, ends, late
+        self.forgotten = {p: offset for p, offset in self.forgotten.items() if p not in found}
+        self.committed = dict.fromkeys(self._inputs, 0) | self.forgotten | found
         for partition, committed in self.committed.items():
             allowed = max(committed, self.starts[partition])
             if allowed != self.allowed.get(partition) or allowed >= self.expected[partition]:
@@ -52,12 +54,12 @@ class Progress:
             self.allowed[partition] = allowed
         self._looked_at = now
         self._pass_gate(late, ends)
-        return before != (self._ends, self.expected, self.allowed)
+        return before != (self.ends, self.late, self.expected, self.allowed)
 
-    def _list_partitions(self, now: float) -> None:
-        self._inputs = partitions_of(self._admin, self._settings.input)
-        self._learn_only = partitions_of(self._admin, self._settings.learn_only)
-        self.starts = self._admin.starts(self._inputs + self._learn_only)
+    def _list_partitions(self, admin: Admin, now: float) -> None:
+        self._inputs = partitions_of(admin, self._settings.input)
+        self._learn_only = partitions_of(admin, self._settings.learn_only)
+        self.starts = admin.starts(self._inputs + self._learn_only)
         for partition in self._learn_only:
             self.allowed.setdefault(partition, self.starts[partition])
         self._listed_at = now
@@ -79,10 +81,21 @@ class Progress:
 
     def replaced(self, learnt: dict[str, int]) -> bool:
         """Whether a learn-only topic ends before what was learnt from it, so is a new one."""
-        return any(end < learnt.get(str(p), 0) for p, end in self._late.items())
+        return any(end < learnt.get(str(p), 0) for p, end in self.late.items())
 
     def horizon(self) -> dict[str, int]:
         return {str(partition): offset for partition, offset in self.committed.items()}
+
+    @property
+    def readable(self) -> Offsets:
+        """How far to read. Learn-only records past `allowed` may turn out to repeat nothing."""
+        return self.allowed | self.late
+
+    def filters_wait(self) -> bool:
+        """Whether some filter has emitted its quota, and no other is still on its way there."""
+        quotas = quota_ends({p: self.starts[p] for p in self.committed}, len(self.committed))
+        waiting = {p for p, end in quotas.items() if self.allowed[p] >= end}
+        return bool(waiting) and waiting.issuperset(self.pending())
 
     def pending(self) -> list[Partition]:
         """The input partitions where a filter is behind, but is still getting on."""

@@ -1,133 +1,231 @@
-"""Brings the learner its documents: from all partitions, in order of time, in bounded memory."""
+"""Brings the learner its records: from all partitions, in order of time, in bounded memory."""
 
+import logging
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from termsieve.connectors.kafka.client import Client, Reading
+from termsieve.connectors.kafka.client import Consumer, Reading
+from termsieve.connectors.kafka.horizon import sample_of
+from termsieve.connectors.kafka.ranges import read_between
 from termsieve.connectors.kafka.records import Offsets, Partition, Run
+from termsieve.connectors.kafka.values import Decoded
+from termsieve.daemon.learner.backlog import Backlog
+from termsieve.daemon.learner.handover import Piece
 from termsieve.daemon.learner.merge import Merge
-from termsieve.daemon.learner.rows import Row
-from termsieve.models.snapshot.snapshot import Span
+from termsieve.daemon.learner.offsets import GroupOffsets
+from termsieve.daemon.learner.rows import Rows
+from termsieve.daemon.process import kafka_metrics as metrics
+from termsieve.daemon.process.metrics import RECORDS_UNTIMELY
+from termsieve.daemon.process.replica import Replica
+from termsieve.models.jit import Array
+from termsieve.models.text.tokenizer import tokenize
 
-BUFFER_BYTES = 48 * 2**20  # Over all partitions.
-_ROW_BYTES = 200  # What a buffered document costs besides its text.
+log = logging.getLogger(__name__)
+
+BUFFER_BYTES = 64 * 2**20  # Over all partitions.
+TOLERANCE_SECONDS = 3600.0  # How far a time may be ahead of the clock, or behind its partition.
 _FEW = 32  # With fewer in hand, a stray time cannot be told from its neighbours.
 _WORTH_A_SEEK = 20_000
 
 
-class Intake:
-    def __init__(
-        self,
-        client: Client,
-        rows_of: Callable[[Run], list[Row]],
-        starts: Offsets,
-        recount: dict[Partition, Span],
-    ) -> None:
-        """Read from `starts`. Within the spans to `recount`, take only what they held."""
-        self._rows_of = rows_of
-        self._recount = recount
-        self._share = min(BUFFER_BYTES // len(starts), 16 * 2**20)
-        fetch = min(max(self._share // 2, 2**15), 2**20)
-        self._consumer = client.consumer(Reading(wait=0.1, partition_bytes=fetch))
-        self._merge: Merge[Row] = Merge()
-        self._fetched: Offsets = {}
-        self._row_bytes: dict[Partition, float] = {}
+class InputReader:
+    """After `Unavailable`, close it. It keeps what it has read, and connects again when used."""
+
+    def __init__(self, replica: Replica, offsets: GroupOffsets, starts: Offsets) -> None:
+        self._fetched = dict(starts)
+        self.backlog = Backlog(offsets)
+        self.samples: dict[str, tuple[int, int]] = {}
+        self.expired = 0  # Records that Kafka deleted before they were read; the caller resets it.
+        self.busy = False  # Whether the last call had more to read.
+        self.blocked: set[Partition] = set()  # Where a learn-only record waits for the filters.
+        self._client, self._handover, self._config = (
+            replica.client,
+            replica.handover,
+            replica.current(),
+        )
+        self._values, self._survey, self._offsets = (
+            replica.new_values(),
+            replica.filter.survey,
+            offsets,
+        )
+        self._merge = Merge()
+        self._wanted: dict[Partition, tuple[Array, int]] = {}
+        self._latest: dict[Partition, float] = {}
+        self._consumer: Consumer | None = None
+        self._remote: set[Partition] = set()  # Those that the consumer reads.
         self._paused: set[Partition] = set()
-        self.skip_to(starts)
 
-    @property
-    def out_of_turn(self) -> bool:
-        return self._merge.out_of_turn
-
-    def reached(self, allowed: Offsets) -> Offsets:
-        """For each partition, the offset before which all has been handed over or passed by."""
-        heads = {partition: self._merge.head(partition) for partition in self._fetched}
+    def reached(self) -> Offsets:
+        """For each partition, the offset before which all has been taken or passed by."""
+        lanes, fetched = self._merge.lanes, self._fetched
         return {
-            partition: min(self._fetched[partition] if head is None else head, allowed[partition])
-            for partition, head in heads.items()
+            p: min(int(lanes[p].offsets[0]) if lanes[p] else fetched.get(p, 0), end)
+            for p, end in self._offsets.readable.items()
         }
 
     def skip_to(self, offsets: Offsets) -> None:
-        """Go forward, dropping what has been read before there. New partitions are added."""
+        """Go forward, dropping what has been read before there."""
         for partition, offset in offsets.items():
-            self._merge.drop_before(partition, offset)
+            lane = self._merge.lanes[partition]
+            lane.release(lane.before(offset))
             self._fetched[partition] = max(offset, self._fetched.get(partition, 0))
-        self._read_on()
+        self._seek(self._remote)
 
-    def take(
-        self, allowed: Offsets, pending: Collection[Partition], slack: float
-    ) -> list[Row] | None:
-        """The next documents before the allowed offsets; None if there is nothing to do at all.
+    def take_only(self, wanted: dict[Partition, tuple[Array, int]], most: int) -> Rows | None:
+        """The next of these records: for each partition, their offsets and where they end."""
+        self._wanted = wanted
+        goal = {partition: end for partition, (_, end) in wanted.items()}
+        self._read(goal)
+        return self._merge.take(goal, self._unread(goal), most)
 
-        The `pending` partitions will be allowed more soon, so the others wait for them.
-        """
-        if added := allowed.keys() - self._fetched.keys():
-            self.skip_to(dict.fromkeys(added, 0))
-        hungry = [p for p, offset in self._fetched.items() if offset < allowed[p] and self._low(p)]
+    def take(self, most: int) -> Rows | None:
+        """The next records that may be learnt. Partitions whose filter is behind are awaited."""
+        self._wanted, readable = {}, self._offsets.readable
+        self._read(readable)
+        stops = {
+            p: stop for p in self._offsets.late if (stop := self._first_waiting(p)) is not None
+        }
+        self.blocked = set(stops)
+        awaited = {*self._unread(readable), *self._offsets.pending()} - self.blocked
+        return self._merge.take(readable | stops, awaited, most)
+
+    def peek(self) -> list[Rows]:
+        """All that has been read and may be learnt, whatever its turn. It stays here."""
+        found = []
+        for partition, end in self._offsets.readable.items():
+            for rows in self._merge.lanes[partition].parts:
+                usable = rows.offsets < end
+                if partition in self._offsets.late:
+                    usable &= ~self.backlog.must_wait(partition, rows)
+                if usable.any():
+                    found.append(Rows.joined([rows], np.flatnonzero(usable)))
+        return found
+
+    def read_ahead(self, starts: Offsets, ends: Offsets) -> Iterator[tuple[Partition, Rows]]:
+        """Other records than those to learn, through a consumer of their own."""
+        for run in read_between(self._client, starts, ends):
+            yield run.partition, self._rows(run, self._values.decode(run))
+
+    def _first_waiting(self, partition: Partition) -> int | None:
+        for rows in self._merge.lanes[partition].parts:
+            waiting = rows.offsets[self.backlog.must_wait(partition, rows)]
+            if len(waiting):
+                return int(waiting[0]) if waiting[0] < self._offsets.late[partition] else None
+        return None
+
+    def _unread(self, ends: Offsets) -> list[Partition]:
+        return [partition for partition, end in ends.items() if self._fetched[partition] < end]
+
+    def _read(self, ends: Offsets) -> None:
+        """Fill the lanes that run low: from the filter if it has the records, else from Kafka."""
+        for partition in self._offsets.allowed:
+            self._fetched.setdefault(partition, 0)
+        local = set()
+        for p in ends:
+            while self._low(p) and (
+                piece := self._handover.take(p, self._fetched[p], self._share())
+            ):
+                self._add(p, piece)
+                local.add(p)
+        hungry = set(filter(self._low, self._unread(ends)))
+        if (remote := self._remote - local | hungry) != self._remote or local & remote:
+            self._seek(remote)
         if hungry:
             self._fetch(hungry)
-        unread = [p for p, offset in self._fetched.items() if offset < allowed[p]]
-        rows = self._merge.take(allowed, {*unread, *pending}, slack)
-        return rows if rows or hungry else None
+        self.busy = bool(hungry)
+
+    def _share(self) -> int:
+        return min(BUFFER_BYTES // len(self._fetched), 16 * 2**20)
 
     def _low(self, partition: Partition) -> bool:
-        held = self._held_bytes(partition)
-        return held < self._share / 4 or (held < self._share and self._merge.held(partition) < _FEW)
+        lane, share = self._merge.lanes[partition], self._share()
+        return lane.nbytes < share / 4 or (lane.nbytes < share and len(lane) < _FEW)
 
-    def _held_bytes(self, partition: Partition) -> float:
-        return self._merge.held(partition) * self._row_bytes.get(partition, 0)
+    def _seek(self, partitions: Collection[Partition]) -> None:
+        self._remote, self._paused = set(partitions), set()
+        if partitions or self._consumer:
+            reading = Reading(partition_bytes=min(max(self._share() // 8, 2**15), 2**20))
+            self._consumer = self._consumer or self._client.consumer(reading)
+            self._consumer.read_from({p: self._fetched[p] for p in partitions})
 
-    def _fetch(self, hungry: list[Partition]) -> None:
+    def _fetch(self, hungry: set[Partition]) -> None:
+        consumer, lanes = self._consumer, self._merge.lanes
+        assert consumer
         # librdkafka throws away what it has fetched for a paused partition, so switch seldom.
-        if full := {p for p in self._fetched if self._held_bytes(p) >= self._share} - self._paused:
-            self._consumer.pause(full)
-        if emptied := self._paused.intersection(hungry):
-            self._consumer.resume(emptied)
+        if full := {p for p in self._remote if lanes[p].nbytes >= self._share()} - self._paused:
+            consumer.pause(full)
+        if emptied := self._paused & hungry:
+            consumer.resume(emptied)
         self._paused = (self._paused | full) - emptied
 
-        runs = self._consumer.poll(0.1)
+        runs = consumer.poll(0.1)
         for run in runs:
-            self._fetched[run.partition] = run.end
-            self._buffer(self._wanted(run))
-        if not {run.partition for run in runs}.issuperset(hungry):
-            self._fetched |= self._consumer.positions()  # They may end in transaction markers.
+            wanted = self._only_wanted(run)
+            rows = self._rows(wanted, self._decode(wanted)) if wanted.offsets else None
+            self._add(run.partition, Piece(run.offsets[0], run.end, rows, sample_of(run)))
+        # Deleted records of a window that is being rebuilt were learnt, and are reported elsewhere.
+        self.expired += sum(n for p, n in consumer.expired().items() if p not in self._wanted)
+        if not hungry <= {run.partition for run in runs}:
+            self._fetched |= consumer.positions()  # They may end in transaction markers.
         self._jump_gaps()
 
-    def _buffer(self, run: Run) -> None:
-        if not (rows := self._rows_of(run)):
-            return
-        texts, _, times, _, offsets = zip(*rows, strict=True)
-        self._row_bytes[run.partition] = _ROW_BYTES + sum(map(len, texts)) / len(texts)
-        # No record's turn is later than the present, which is also where undated ones go.
-        self._merge.add(run.partition, offsets, np.fmin(np.array(times, float), time.time()), rows)
+    def _decode(self, run: Run) -> Decoded:
+        decoded = self._values.decode(run)
+        if not self._wanted:
+            self._survey.add(decoded.batch, decoded.rejections.values(), self._values.findings)
+        if decoded.rejections and run.partition in self._offsets.late:  # Filters report the rest.
+            row, (_, detail) = min(decoded.rejections.items())
+            count, where = len(decoded.rejections), f"{run.partition}:{run.offsets[row]}"
+            log.warning("%d records not learnt, from %s: %s", count, where, detail)
+            metrics.LEARNER_REJECTED.inc(count)
+        return decoded
 
-    def _wanted(self, run: Run) -> Run:
-        span = self._recount.get(run.partition)
-        if span is None or run.offsets[0] >= span.end:
+    def _rows(self, run: Run, decoded: Decoded) -> Rows:
+        return Rows.of(run, decoded, tokenize(decoded.batch.texts, self._config.tokenizer))
+
+    def _add(self, partition: Partition, piece: Piece) -> None:
+        if rows := piece.rows:
+            if piece.start < self._fetched[partition]:
+                rows = rows[int(rows.offsets.searchsorted(self._fetched[partition])) :]
+            if rows:
+                self._check_times(partition, rows.table["time"])
+                self._merge.lanes[partition].extend(rows)
+        self._fetched[partition] = piece.end
+        if piece.sample:
+            self.samples[str(partition)] = piece.sample
+
+    def _check_times(self, partition: Partition, times: Array) -> None:
+        """A time in the future counts as none, so it takes the stream's time in the window."""
+        future = times > time.time() + TOLERANCE_SECONDS
+        times[future], untimely = np.nan, future.sum()
+        if not self._config.window.age:  # With an age, the window counts what is late for it.
+            latest = np.fmax.accumulate(np.r_[self._latest.get(partition, np.nan), times])
+            untimely += (times < latest[1:] - TOLERANCE_SECONDS).sum()
+            self._latest[partition] = latest[-1]
+        RECORDS_UNTIMELY.inc(int(untimely))
+
+    def _only_wanted(self, run: Run) -> Run:
+        if run.partition not in self._wanted:
             return run
-        offsets = np.array(run.offsets)
-        near = span.held[slice(*span.held.searchsorted([offsets[0], run.end]))]
-        return run.only(np.flatnonzero((offsets >= span.end) | np.isin(offsets, near)).tolist())
+        (held, end), offsets = self._wanted[run.partition], np.array(run.offsets)
+        near = held[slice(*held.searchsorted([offsets[0], run.end]))]
+        return run.only(np.flatnonzero((offsets >= end) | np.isin(offsets, near)).tolist())
 
     def _jump_gaps(self) -> None:
         """A scarce class's documents may lie far apart, with nothing wanted between them."""
         jumps = {}
-        for partition, (held, end) in list(self._recount.items()):
+        for partition, (held, end) in self._wanted.items():
             row = held.searchsorted(self._fetched[partition])
             wanted = int(held[row]) if row < len(held) else end
             if wanted - self._fetched[partition] > _WORTH_A_SEEK:
                 jumps[partition] = wanted
-            elif self._fetched[partition] >= end:
-                del self._recount[partition]
         if jumps:
             self._fetched |= jumps
-            self._read_on()
-
-    def _read_on(self) -> None:
-        self._consumer.read_from(self._fetched)
-        self._paused = set()
+            self._seek(self._remote)
 
     def close(self) -> None:
-        self._consumer.close()
+        if self._consumer:
+            self._consumer.close()
+        self._consumer, self._remote = None, set()

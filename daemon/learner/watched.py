@@ -24,13 +24,11 @@ class WatchedLearner(Learner):
     def __init__(
         self,
         current: CurrentConfig,
-        health: Health | None = None,
+        health: Health,
         snapshot: Snapshot | None = None,
         examples: bool = False,
         survey: Survey | None = None,
     ) -> None:
-        if health is None:
-            current, health = current.current, current
         self._current, self._health, self._config = current, health, current()
         embeddings = Embeddings(vectors_for(self._config), background=bool(self._config.kafka))
         super().__init__(_for_learning(self._config), embeddings, snapshot, examples)

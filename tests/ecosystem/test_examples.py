@@ -44,13 +44,14 @@ def test_from_csv_to_a_daemon_on_kafka(broker, tmp_path, in_folder_with_csv):
         assert daemon.stop() == 0
 
 
-def test_the_consumer_learns_from_the_output_topic(broker, tmp_path):
+def test_the_consumer_learns_from_the_examples_topic(broker, tmp_path):
     with Pipeline(Topics(broker), tmp_path, QUICK) as pipeline:
+        examples = f"{pipeline.name}.examples"
         awkward = [record("", "pos"), record("no label"), Record(None, b"deleted")]
-        pipeline.send([*awkward, *reviews(500)])
-        pipeline.start()
-        pipeline.drain()
-    command = [sys.executable, ROOT / "examples/consumer.py", broker, pipeline.output]
+        pipeline.send([*awkward, *reviews(499), record("worst gem", ["neg", "pos"])])
+        replica = pipeline.start(settings={"kafka.examples": examples})
+        pipeline.wait(lambda: replica.metric("examples_written_total") == 501, "the examples")
+    command = [sys.executable, ROOT / "examples/consumer.py", broker, examples]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as consumer:
         try:
             line = consumer.stdout.readline()

@@ -29,9 +29,15 @@ def electing(*arguments, **wanted):
     prepare(*arguments, **wanted)
 service.prepare = electing
 """
-SETTLED = """
-from termsieve.daemon.filter import kafka_loop as filter_loop
-filter_loop.SETTLED_SECONDS = 0
+FLAKY = """
+from termsieve.connectors.kafka.failures import Unavailable
+from termsieve.daemon.learner import offsets
+look, looks = offsets.GroupOffsets.look, iter(range(10**9))
+def flaky(self, admin):
+    if next(looks) % 5 == 4:
+        raise Unavailable("a passing fault")
+    return look(self, admin)
+offsets.GroupOffsets.look = flaky
 """
 THROTTLED = """
 from termsieve.daemon.filter import checkpoint as c
@@ -72,6 +78,26 @@ def test_a_batch_too_large_for_a_slow_topic_shrinks_until_it_passes(pipeline):
     assert audit(pipeline).sound(exactly_once=True)
 
 
+@pytest.mark.parametrize("client", ["kafka-python", "librdkafka"])
+def test_a_passing_fault_costs_the_learner_neither_its_seat_nor_its_window(pipeline):
+    pipeline.program = altered(FLAKY)
+    replica = pipeline.start()
+    pipeline.warm()
+    faults = replica.metric("kafka_reconnects_total", loop="learner")
+    pipeline.wait(lambda: replica.metric("kafka_reconnects_total", loop="learner") > faults, "more")
+    # A window that was discarded could not be read again.
+    pipeline.topics.delete_before(pipeline.input, [600])
+    pipeline.send(reviews(300, labels=["odd"]))
+    whole = {"neg": 300, "pos": 300}.items()
+    pipeline.wait(
+        lambda: (
+            "odd" in (found := published(pipeline)[-1].origin.classes) and whole < found.items()
+        ),
+        "a model of the old window and the new records",
+    )
+    assert replica.log.count("elected learner") == 1
+
+
 def test_a_start_waits_for_a_cluster_that_is_electing_leaders(pipeline):
     pipeline.program = altered(ELECTING)
     pipeline.start()
@@ -80,7 +106,6 @@ def test_a_start_waits_for_a_cluster_that_is_electing_leaders(pipeline):
 
 def test_a_replica_whose_first_records_are_all_bad_goes_on_if_another_has_committed(new_pipeline):
     pipeline = new_pipeline({"kafka.model_wait": 1}, partitions=2)
-    pipeline.program = altered(SETTLED)
     replicas = [pipeline.start("--role", "filter") for _ in range(2)]
     pipeline.wait(
         lambda: [each.metric("partitions") for each in replicas] == [1, 1], "a partition each"

@@ -4,14 +4,13 @@ import time
 
 from benchmarks.measure import family
 from tests.support.kafka_audit import audit
-from tests.support.kafka_models import published
 from tests.support.kafka_records import reviews
 
 SECONDS = 4
 ENDLESS = {"stoplist.method": "hyperplane", "skipgram.epochs": 100, "skipgram.dimensions": 1000}
 
 
-def test_a_long_refresh_causes_no_rebalance_and_sigterm_cuts_it_short(pipeline, topics, client):
+def test_long_training_holds_nothing_up_and_sigterm_cuts_it_short(pipeline, topics, client):
     poll_interval = "max.poll.interval.ms" if client == "librdkafka" else "max_poll_interval_ms"
     impatient = {
         "kafka.session_timeout": SECONDS,
@@ -30,14 +29,13 @@ def test_a_long_refresh_causes_no_rebalance_and_sigterm_cuts_it_short(pipeline, 
 
     trained = cpu_seconds() + 2 * SECONDS
     pipeline.wait(lambda: cpu_seconds() > trained, "training to outlast the poll interval")
-    assert pipeline.ask("the worst")["termsieve_model"] == "warming"
+    pipeline.ask_until("the worst", lambda _: True, "a model while skip-gram is still training")
     assert [topics.members(group) for group in groups] == members
     assert replica.get("/healthz")
 
     asked = time.monotonic()
     assert replica.stop() == 0
     assert time.monotonic() - asked < 30, "Kubernetes would have killed it by now"
-    assert not published(pipeline)
 
     pipeline.start()
     pipeline.ask_until("the worst", lambda out: "the" not in out["features"], "a successor")

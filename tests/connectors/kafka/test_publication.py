@@ -1,3 +1,4 @@
+import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -6,7 +7,7 @@ from termsieve.connectors.kafka.publication import CLAIM, Assembler, Publication
 from termsieve.errors import SnapshotError
 
 OLD = Publication({"in:0": 1}, snapshot=b"old" * 20)
-NEW = Publication({"in:0": 2}, {"in:0": 9}, b"new" * 20)
+NEW = Publication({"in:0": 2}, b"new" * 20)
 
 
 def assemble(records, first=0):
@@ -53,3 +54,10 @@ def test_a_changed_byte_is_noticed():
 
 def test_a_claim_on_a_mirrored_topic_outranks_the_terms_that_were_copied():
     assert assemble([*chunks(OLD, 900, 1000), (CLAIM, b""), *chunks(NEW, 1, 1000)]) == [OLD, NEW]
+
+
+def test_a_publication_of_the_first_release_is_read():
+    old = {"horizon": {"in:0": 7}, "limits": {"in:0": 9}, "snapshot": b"model", "made": 5.0}
+    assert assemble(chunks(msgspec.Raw(msgspec.msgpack.encode(old)), 0, 16)) == [
+        Publication({"in:0": 7}, b"model", 5.0)
+    ]

@@ -1,12 +1,6 @@
-from types import SimpleNamespace
-
-import numpy as np
-
 from termsieve.connectors.kafka.records import Partition
 from termsieve.connectors.kafka.settings import KafkaSettings
-from termsieve.daemon.learner.offsets import STALL_SECONDS, Progress
-from termsieve.daemon.learner.recovery import plan
-from termsieve.models.snapshot.snapshot import Span
+from termsieve.daemon.learner.offsets import STALL_SECONDS, GroupOffsets
 
 INPUT, LABELS = Partition("in", 0), Partition("labels", 0)
 
@@ -19,7 +13,7 @@ class Cluster:
         settings = KafkaSettings(
             brokers=("a:1",), input=("in",), output="out", learn_only=("labels",)
         )
-        self.progress = Progress(self, settings)
+        self.offsets = GroupOffsets(settings)
 
     def partitions(self, topic):
         return [Partition(topic, 0)]
@@ -36,8 +30,8 @@ class Cluster:
     def look(self, *, inputs, labels=0, committed=None, now=0):
         self.end = {INPUT: inputs, LABELS: labels}
         self.commits = {} if committed is None else {INPUT: committed}
-        self.progress.look(now)
-        return self.progress
+        self.offsets.look(self, now)
+        return self.offsets
 
 
 def test_a_late_label_waits_for_the_input_that_existed_with_it_and_for_no_more():
@@ -77,14 +71,13 @@ def test_a_late_label_waits_for_an_input_partition_that_has_just_been_added():
     cluster.look(inputs=0)
     cluster.partitions = lambda topic: [INPUT, added] if topic == "in" else [LABELS]
     cluster.start[added], cluster.end = 0, {INPUT: 0, added: 1, LABELS: 1}
-    cluster.progress.look(1)
-    assert cluster.progress.allowed[LABELS] == 0
+    cluster.offsets.look(cluster, 1)
+    assert cluster.offsets.allowed[LABELS] == 0
 
 
-def test_a_learn_only_topic_that_was_made_again_is_not_resumed():
-    progress = Cluster().look(inputs=0, labels=5)
-    spans = {"labels:0": Span(np.arange(90, 100), 100)}
-    model = SimpleNamespace(
-        publication=SimpleNamespace(horizon={}), snapshot=SimpleNamespace(spans=spans)
-    )
-    assert plan(progress, model, 1000).goal[LABELS] == 5
+def test_a_forgotten_offset_stands_until_a_commit_and_its_loss_is_then_noticed():
+    cluster = Cluster()
+    cluster.offsets.forgotten = {INPUT: 40}
+    assert cluster.look(inputs=100).horizon() == {"in:0": 40}
+    assert cluster.look(inputs=100, committed=10).horizon() == {"in:0": 10}
+    assert cluster.look(inputs=100).rewound({"in:0": 10})
