@@ -75,12 +75,11 @@ def timing(corpus: Corpus) -> None:
     print(
         f"{evidence.size:,} documents, {len(evidence.tokens):,} tokens, {counts.shape[1]:,} words"
     )
+    y = evidence.members.indices  # Each document has one class.
     jobs: dict[str, Callable[[], object]] = {
         **{name: partial(STOPLISTS[name], evidence) for name in ("hyperplane", "chi2", "mi")},
-        "scikit-learn's chi2": partial(chi2, counts, evidence.labels),
-        "scikit-learn's mutual_info_classif": partial(
-            mutual_info_classif, counts.astype(int), evidence.labels
-        ),
+        "scikit-learn's chi2": partial(chi2, counts, y),
+        "scikit-learn's mutual_info_classif": partial(mutual_info_classif, counts.astype(int), y),
     }
     for name, job in jobs.items():
         start = time.process_time()

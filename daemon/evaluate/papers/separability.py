@@ -56,7 +56,8 @@ def separability(evidence: Evidence) -> Separability:
 
     table = {}
     for row, name in enumerate(evidence.classes):
-        members, cells = evidence.labels == row, slice(*evidence.df.indptr[row : row + 2])
+        members = evidence.members[:, [row]].nonzero()[0]
+        cells = slice(*evidence.df.indptr[row : row + 2])
         df, terms = evidence.df.data[cells], evidence.df.indices[cells]
         own, centre = documents[members], centres[[row]].toarray()[0]
         squares = (own * own).sum(axis=1) - 2 * (own @ centre) + centre @ centre

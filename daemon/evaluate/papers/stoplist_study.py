@@ -26,7 +26,7 @@ from termsieve.daemon.evaluate.papers.projection import Projection, project
 from termsieve.daemon.evaluate.scores import ClassCounts
 from termsieve.daemon.process.progress_bar import progress
 from termsieve.models.jit import Array
-from termsieve.models.methods.categories import count_known, count_matrix
+from termsieve.models.methods.categories import count_known
 from termsieve.models.methods.registry import STOPLISTS, Ranking
 from termsieve.models.methods.selection import stopped
 from termsieve.models.settings import ModelSettings
@@ -133,6 +133,7 @@ def stoplist_study(
     guesses: dict[tuple[str, int, str], Array] = defaultdict(lambda: np.empty_like(y))
     means: dict[object, float] = defaultdict(float)  # Over the folds.
     top: dict[str, list[str]] = {}
+    tokens = tokenize(corpus.texts)
     done, steps = 0, count * len(METHODS) * len(grid.percents)
     with progress("Stoplist study", steps) as advance:
         for fold in range(count):
@@ -140,9 +141,9 @@ def stoplist_study(
             tested = folds == fold
             evidence = evidence_of(corpus.take(np.flatnonzero(~tested)), settings)
             width = len(evidence.terms.keys)
-            train = count_matrix(evidence.tokens, evidence.offsets, width)
-            tokens = tokenize(corpus.take(np.flatnonzero(tested)).texts)
-            test = count_known(tokens, index_of(evidence.terms.keys), width)
+            # Not the window's own tokens, which have fewer copies of a much repeated text.
+            counts = count_known(tokens, index_of(evidence.terms.keys), width)
+            train, test = counts[~tested], counts[tested]
             kept: dict[tuple[str, int], Array] = {}
             for method, scores, seconds in _rankings(evidence, fold):
                 means[method] += seconds / count

@@ -95,6 +95,6 @@ def _ridge(axes: Any, surface: Surface) -> None:
 def _sections(axes: Any, surface: Surface) -> None:
     x, y = _grid(surface)
     for at, colour in zip(x[[5, 20, 60]], (SKY, GREEN, RED), strict=True):
-        label = f"a word in {at:.1f} of this class's documents"
+        label = f"{at:.1f} per {CATEGORY_SIZE} in this class"
         axes.plot(y, surface.weight(np.full_like(y, at), y), color=colour, label=label)
     axes.set(title="across the curves", xlabel=ELSEWHERE, ylabel="weight")

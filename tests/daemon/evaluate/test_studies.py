@@ -59,6 +59,14 @@ def test_neither_study_finds_anything_in_noise(read):
     assert max(trial.accuracy for trial in surface_study(corpus, QUICK, assigned)[0].trials) < 0.6
 
 
+def test_both_studies_take_a_text_that_the_window_holds_fewer_copies_of(read):
+    corpus = read(topical(150, signal=0.3) + topical(1, length=100) * 150)
+    assigned = folds.assign(corpus, 2)
+    study, _ = stoplist_study(corpus, QUICK, assigned, StoplistGrid(["nb"], [0, 90], 1))
+    assert study.methods["chi2"].classifiers["nb"].accuracy[1] > 0.7
+    assert surface_study(corpus, QUICK, assigned)[0].trials[0].accuracy > 0.9
+
+
 def test_the_surface_study(read):
     records = topical(300, signal=0.3) + [{"text": "tiny secret", "label": "d"}] * 2
     records[0]["text"] += " password123" * 50
