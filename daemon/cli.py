@@ -131,7 +131,7 @@ def inspect(
         str | None, Option(metavar="MODEL", help="Show what has changed since that model.")
     ] = None,
     save: Annotated[Path | None, Option(help="Save the model here, for `run --model`.")] = None,
-    limit: Annotated[int, Option(min=1, help="The most classes, or terms, in a list.")] = 20,
+    limit: Annotated[int, Option(min=1, help="The most entries in a list.")] = 20,
 ) -> None:
     """List models, explain a term or a sentence, compare two models, or save one."""
     from termsieve.daemon.commands.inspect import Query, answer

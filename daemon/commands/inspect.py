@@ -1,12 +1,12 @@
 """`termsieve inspect`: models from files or the model topic, as lines of text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import asdict
 from rich.cells import cell_len
 
 from termsieve import storage
@@ -20,6 +20,7 @@ from termsieve.models.snapshot.lists import Lists
 from termsieve.models.snapshot.snapshot import Snapshot
 
 _TERMS_A_CLASS = 8
+_SURE_PREFIX = 6
 
 
 class Query(NamedTuple):
@@ -35,6 +36,10 @@ def answer(query: Query, config: Config) -> Iterator[str]:
     if not query.model and not config.kafka:
         raise ConfigError("name a saved model, or give a --config with a `kafka` section")
     shelf = _Shelf(config)
+    plain = query.explain is None and not query.diff and not query.save
+    if plain and not query.model:
+        yield from _listing(shelf.published(), query.limit)
+        return
     snapshot = shelf.find(query.model or "latest")
     if query.explain is not None:
         yield from _explanation(snapshot, config, query.explain)
@@ -44,8 +49,8 @@ def answer(query: Query, config: Config) -> Iterator[str]:
         refuse_overlap([*shelf.files, *filter(None, [query.config])], [query.save])
         storage.save(snapshot, query.save)
         yield f"saved {snapshot.version} as {query.save}"
-    if query.explain is None and not query.diff and not query.save:
-        yield from _summary(snapshot, query.limit) if query.model else _listing(shelf.published)
+    if plain:
+        yield from _summary(snapshot, query.limit)
 
 
 class _Shelf:
@@ -55,52 +60,69 @@ class _Shelf:
         self._config = config
         self.files: list[Path] = []
 
-    @cached_property
-    def published(self) -> list[Snapshot]:
+    def published(self, recent: bool = False) -> Iterator[Snapshot]:
+        """All, the oldest first; or the last few, the newest first. A version may come twice."""
         from termsieve.daemon.learner.history import snapshots
 
-        # A new learner publishes again the model that it found.
-        versions: dict[str, Snapshot] = {}
-        for snapshot in snapshots(self._config):
-            versions.pop(snapshot.version, None)
-            versions[snapshot.version] = snapshot
-        if not versions:
+        snapshot = None
+        for snapshot in snapshots(self._config, recent=recent):
+            yield snapshot
+        if not snapshot:
             raise TermsieveError("the model topic holds no model yet")
-        return list(versions.values())
 
     def find(self, name: str) -> Snapshot:
         if not self._config.kafka or not name.isalnum() or Path(name).is_file():
             self.files.append(Path(name))
             return storage.load(name)
-        named = {"latest": self.published[-1:], "previous": self.published[-2:-1]}
-        matches = named.get(name, [s for s in self.published if s.version.startswith(name)])
+        recent = list({each.version: each for each in self.published(recent=True)}.values())
+        matches = {"latest": recent[:1], "previous": recent[1:2]}.get(name)
+        if matches is None:
+            # Reading the whole topic is slow, but an older version may share a short prefix.
+            matches = _starting(name, recent) if len(name) >= _SURE_PREFIX else []
+            matches = matches or _starting(name, self.published())
         if len(matches) != 1:
-            versions = ", ".join(snapshot.version for snapshot in self.published)
+            versions = ", ".join(snapshot.version for snapshot in recent)
             fault = "more than one version" if matches else "no file and no version"
-            raise TermsieveError(f"{name} names {fault}; the model topic holds {versions}")
+            raise TermsieveError(f"{name} names {fault}; the model topic ends with {versions}")
         return matches[0]
 
 
-def _listing(snapshots: Sequence[Snapshot]) -> Iterator[str]:
-    rows: list[Sequence[str]] = [
-        ("version", "stream time", "documents", "classes", "kept", "stopped", "")
-    ]
-    names = ["latest", "previous", *[""] * len(snapshots)]
-    for snapshot, name in zip(reversed(snapshots), names, strict=False):
+def _starting(prefix: str, snapshots: Iterable[Snapshot]) -> list[Snapshot]:
+    """Two at most, which shows that a prefix is ambiguous."""
+    found: dict[str, Snapshot] = {}
+    for snapshot in snapshots:
+        if snapshot.version.startswith(prefix):
+            found[snapshot.version] = snapshot
+            if len(found) > 1:
+                break
+    return list(found.values())
+
+
+def _listing(snapshots: Iterable[Snapshot], limit: int) -> Iterator[str]:
+    versions: dict[str, list[str]] = {}
+    for snapshot in snapshots:
         origin = snapshot.origin
         counts = (f"{n:,}" for n in (origin.documents, len(origin.classes), *_sizes(snapshot)))
-        rows.append((snapshot.version, _time(origin.event_time), *counts, name))
-    return _table(rows, "<<>>>><")
+        versions.pop(snapshot.version, None)
+        versions[snapshot.version] = [snapshot.version, _time(origin.event_time), *counts]
+    names = ["latest", "previous", *[""] * limit][:limit]
+    rows = [[*row, name] for row, name in zip(reversed(versions.values()), names, strict=False)]
+    header = ["version", "stream time", "documents", "classes", "kept", "stopped", ""]
+    yield from _table([header, *rows], "<<>>>><")
+    if len(versions) > limit:
+        yield f"and {len(versions) - limit:,} older; raise --limit to see them"
 
 
 def _summary(snapshot: Snapshot, limit: int) -> Iterator[str]:
     origin, (kept, stopped) = snapshot.origin, _sizes(snapshot)
-    phrases = ", with phrases" if snapshot.tokenizer.phrases else ""
+    options = [name for name, value in asdict(snapshot.tokenizer).items() if value]
     classes = counted(len(origin.classes), "class", "es")
     stops = explain.commonest(snapshot, np.flatnonzero(snapshot.weights == 0), limit)
     facts = [
         ("version", snapshot.version),
-        ("methods", f"stoplist {origin.stoplist}, weights {origin.weights}{phrases}"),
+        ("methods", f"stoplist {origin.stoplist}, weights {origin.weights}"),
+        ("tokenizer", ", ".join(options)),
+        ("vectors", (origin.vectors and f"SHA-256 {origin.vectors}") or ""),
         ("window", f"{counted(origin.documents, 'document')}, {classes}"),
         ("stream time", _time(origin.event_time)),
         ("offsets", _list([f"{s} [{a}, {b})" for s, (a, b) in snapshot.bounds.items()], limit)),

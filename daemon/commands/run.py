@@ -34,8 +34,7 @@ def run(options: Options) -> None:
         raise ConfigError(f"--model: {error}") from None
     current = Reloadable(partial(load_config, options.config, options.overrides))
     _check(options, config := current())
-    filter = Filter(config, pinned)
-    health = Health()
+    health, filter = Health(), Filter(config, pinned)
     with supervised(current, health, filter, options.role):
         if config.kafka:
             _run_on_kafka(options, current, health, filter)

@@ -7,7 +7,6 @@ from typing import Any
 
 from termsieve.connectors.formats import json_values
 from termsieve.connectors.formats.batch import Arrays, Batch, Rendered
-from termsieve.connectors.formats.codec import Codec, Documents
 from termsieve.connectors.formats.output import Encoder
 from termsieve.connectors.formats.records import Decoder
 from termsieve.connectors.formats.rejection import Rejection
@@ -27,7 +26,6 @@ class Filter:
     """One thread filters. Any thread may call `configure` and `use`, and read the models."""
 
     def __init__(self, config: Config, pinned: Snapshot | None = None) -> None:
-        self.codec = Codec(config.fields, config.emit)
         self.survey = Survey(config)
         self.vectors = vectors_for(config)
         if pinned and self.vectors:
@@ -83,11 +81,8 @@ class Filter:
         """A learner may share these if its tokenizer is that of `snapshot`."""
         return tokenize(batch.texts, self.snapshot.tokenizer)
 
-    def apply(self, batch: Batch, tokens: Tokens | None = None) -> list[bytes]:
+    def apply(self, batch: Batch, tokens: Tokens) -> list[bytes]:
         """The output record of each row."""
-        if tokens is None:
-            results = self.results(self.tokenize(batch), self.snapshot)
-            return self.codec.encode(batch, results.values, results.version)
         outputs = self._encoder.encode(batch, self.results(tokens, self.snapshot))
         metrics.BYTES_OUT.inc(sum(map(len, outputs)))
         return outputs
@@ -122,10 +117,6 @@ class Filter:
             results.insert(row, rejection)
         return results
 
-    def decode(self, values: Sequence[bytes]) -> Documents:
-        metrics.BYTES_IN.inc(sum(map(len, values)))
-        return self.codec.decode(values)
-
     def account(self, emitted: int, rejections: Collection[Rejection]) -> None:
         """Count records whose output or dead letter has been written."""
         self.last_rejection = next(iter(rejections), self.last_rejection)
@@ -134,10 +125,6 @@ class Filter:
         metrics.RECORDS_OUT.inc(emitted)
         for reason, count in Counter(rejection.reason for rejection in rejections).items():
             metrics.RECORDS_REJECTED.labels(reason).inc(count)
-
-    def check_first_run(self, accepted: int, rejections: Collection[Rejection]) -> None:
-        self.survey.add(Batch([""] * accepted, [None] * accepted, others=[]), rejections, tuple)
-        self.survey.require_usable()
 
     def _pooled(self, weighed: kernel.Weighed) -> Array | None:
         wanted = self._config.emit == "vector"

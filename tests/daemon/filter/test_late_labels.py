@@ -3,7 +3,9 @@
 import json
 import logging
 import random
+import re
 import time
+import uuid
 
 import pytest
 from prometheus_client import REGISTRY
@@ -16,6 +18,9 @@ from termsieve.daemon.filter.file_loop import FileLoop, Paths
 from termsieve.daemon.filter.filter import Filter
 from termsieve.daemon.process.health import Health
 from tests.support.command import records, termsieve
+from tests.support.kafka_pipeline import QUICK, Pipeline
+from tests.support.kafka_records import record
+from tests.support.kafka_topics import Record, Topics
 from tests.support.topical import saved
 
 DELAY = 300
@@ -161,3 +166,14 @@ def test_output_and_examples_may_be_parquet(tmp_path):
     FileLoop(lambda: config, Health(), Filter(config), paths).run()
     for path, lines in zip((paths.output, paths.examples), expected, strict=True):
         assert parquet.read_table(path).to_pylist(maps_as_pydicts="strict") == lines
+
+
+def test_on_kafka_labels_without_an_id_setting_are_explained(broker, tmp_path):
+    topics, verdicts = Topics(broker), f"verdicts-{uuid.uuid4().hex}"
+    topics.create(verdicts, 1)
+    with Pipeline(topics, tmp_path, QUICK | {"kafka.learn_only": verdicts}) as pipeline:
+        pipeline.send([record(f"some words {n}", id=n) for n in range(50)])
+        topics.send(verdicts, [Record(b'{"id": %d, "label": "a"}' % n) for n in range(50)])
+        replica = pipeline.start()
+        pipeline.wait(lambda: "no usable labels" in replica.log, "the warning", 60)
+        assert re.search("no usable labels: .* set fields.id", replica.log)
