@@ -10,7 +10,7 @@ from typing import NamedTuple
 from termsieve.connectors.files.reader import Reader
 from termsieve.connectors.formats import json_values
 from termsieve.connectors.formats.batch import Batch
-from termsieve.connectors.kafka.client import client_for
+from termsieve.connectors.kafka.connect import client_for
 from termsieve.connectors.kafka.ranges import newest_records
 from termsieve.connectors.kafka.records import Run
 from termsieve.connectors.kafka.topics import require
