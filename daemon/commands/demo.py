@@ -96,7 +96,8 @@ def _generated(count: int, seed: int = 0) -> Iterator[dict[str, str]]:
 def _stream(values: Sequence[bytes]) -> tuple[list[Features], Snapshot, Snapshot]:
     """Every document's features, and the snapshots in use at the end of each half."""
     config = load_config(overrides=[f"window.documents={WINDOW}"])
-    sieve, learner, features, snapshots = Filter(config), Learner(config), [], []
+    sieve, learner, snapshots = Filter(config), Learner(config), []
+    features: list[Features] = []
     for half in values[: len(values) // 2], values[len(values) // 2 :]:
         batch = Decoder(config.fields).decode(json_values.parse(half))
         for step in learner.run(Observations(sieve.tokenize(batch), batch.labels)):

@@ -57,9 +57,9 @@ class FileLoop:
         with ExitStack() as stack:
             enter = stack.enter_context
             reader = enter(Reader(paths.source, config.fields, config.files, stopped, config.emit))
-            dead = paths.dead_letters and enter(writing_lines(paths.dead_letters))
+            dead = enter(writing_lines(paths.dead_letters)) if paths.dead_letters else None
             form = config.fields, config.emit
-            self._examples = paths.examples and enter(open_writer(paths.examples, *form))
+            self._examples = enter(open_writer(paths.examples, *form)) if paths.examples else None
             self._output = enter(open_writer(paths.output, *form))
             self._read(reader, dead)
             # A pipe may never end, so a signal is its normal finish. A file was cut short.
@@ -107,7 +107,7 @@ class FileLoop:
             self._review.warming += len(documents) * (step.snapshot.version == WARMING)
             for snapshot, tokens, ids, labels in step.examples:
                 assert self._examples
-                self._write(self._examples, Batch.of_examples(ids, labels), tokens, snapshot)
+                self._write(self._examples, Batch.of_examples(ids, labels), tokens, snapshot)  # type: ignore[arg-type]
 
     def _write(self, writer: Writer, batch: Batch, tokens: Tokens, snapshot: Snapshot) -> None:
         if not batch:
@@ -146,9 +146,8 @@ class FileLoop:
             learner.evidence()  # This finds the obstacle.
         if learner and not survey.no_labels:
             self._review.unmatched = learner.join.unmatched + learner.join.waiting_labels
-        obstacle = (
-            "there are no usable labels" if survey.no_labels else learner and learner.obstacle
-        )
+        obstacle = learner.obstacle if learner else None
+        obstacle = "there are no usable labels" if survey.no_labels else obstacle
         for warning in self._review.warnings(survey.documents, obstacle):
             log.warning("%s", warning)
         if survey.rejected and not dead_letters:

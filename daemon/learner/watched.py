@@ -19,6 +19,9 @@ from termsieve.word_vectors import vectors_for
 
 log = logging.getLogger(__name__)
 
+_MATCHED, _UNMATCHED, _EXPIRED = map(metrics.JOINS.labels, ("matched", "unmatched", "expired"))
+_WAITING_DOCUMENTS, _WAITING_LABELS = map(metrics.JOIN_WAITING.labels, ("documents", "labels"))
+
 
 class WatchedLearner(Learner):
     def __init__(
@@ -63,29 +66,21 @@ class WatchedLearner(Learner):
         self._follow_reload()
         with self._health.busy():
             snapshot = super().refresh(retrain)
-        metrics.REFRESH_SECONDS.observe(seconds := time.monotonic() - began)
-        self._show_window()
-        if not snapshot:
-            metrics.REFRESH_FAILURES.labels(self.reason).inc()
-            log.log(self._level, "no new model: %s", self.obstacle)
-            return None
-        stopped, restored = map(len, snapshot.churn(earlier)) if earlier else (0, 0)
-        self._show_churn(stopped, restored)
-        if log.isEnabledFor(self._level):
-            fields = {"version": snapshot.version, "documents": len(self.window)}
-            fields |= {"stopped": stopped, "restored": restored, "seconds": round(seconds, 3)}
-            log.log(self._level, "new model", extra={"fields": fields})
-        if not self._config.kafka and len(self.classes_met) < MAX_CLASSES:
+        config = self._config
+        if snapshot and not config.kafka and len(self.classes_met) < MAX_CLASSES:
             self.classes_met.update(snapshot.origin.classes)
+        heard = config.kafka or config.http.listen or config.status.listen
+        if heard or log.isEnabledFor(self._level):  # Most runs on files have nobody to tell.
+            self._report(snapshot, earlier, time.monotonic() - began)
         return snapshot
 
     def close(self) -> None:
         """A replica that has stopped learning has nothing to say about the window."""
         self._survey.matched = None
-        metrics.JOIN_WAITING.clear()
         metrics.show_classes({})
         metrics.REFRESH_BLOCKED.clear()
-        for gauge in (metrics.WINDOW_DOCUMENTS, metrics.WINDOW_FILL, metrics.DRIFT_READING):
+        window = metrics.WINDOW_DOCUMENTS, metrics.WINDOW_FILL, metrics.DRIFT_READING
+        for gauge in (*window, _WAITING_DOCUMENTS, _WAITING_LABELS):
             gauge.set(0)
 
     def _learn(self, part: Observations) -> list[Examples]:
@@ -95,6 +90,19 @@ class WatchedLearner(Learner):
             log.log(self._level, "the vocabulary has drifted; refreshing early")
         return examples
 
+    def _report(self, snapshot: Snapshot | None, earlier: Snapshot | None, seconds: float) -> None:
+        metrics.REFRESH_SECONDS.observe(seconds)
+        self._show_window()
+        if not snapshot:
+            metrics.REFRESH_FAILURES.labels(self.reason).inc()
+            log.log(self._level, "no new model: %s", self.obstacle)
+            return
+        stopped, restored = map(len, snapshot.churn(earlier)) if earlier else (0, 0)
+        self._show_churn(stopped, restored)
+        fields = {"version": snapshot.version, "documents": len(self.window)}
+        fields |= {"stopped": stopped, "restored": restored, "seconds": round(seconds, 3)}
+        log.log(self._level, "new model", extra={"fields": fields})
+
     def _follow_reload(self) -> None:
         if (config := self._current()) is not self._config:
             self._config, self.settings = config, _for_learning(config)
@@ -103,9 +111,9 @@ class WatchedLearner(Learner):
         join = self.join
         self._survey.matched = join.matched
         for counter, total in (
-            (metrics.JOINS.labels("matched"), join.matched),
-            (metrics.JOINS.labels("unmatched"), join.unmatched),
-            (metrics.JOINS.labels("expired"), join.expired),
+            (_MATCHED, join.matched),
+            (_UNMATCHED, join.unmatched),
+            (_EXPIRED, join.expired),
             (metrics.ERASED, join.erased),
             (metrics.RECORDS_UNTIMELY, self.clock.untimely),
             (metrics.DRIFT_ALARMS, self.drift.alarms),
@@ -113,8 +121,8 @@ class WatchedLearner(Learner):
             if (more := total - self._counted.get(counter, 0)) > 0:
                 counter.inc(more)
                 self._counted[counter] = total
-        metrics.JOIN_WAITING.labels("documents").set(join.waiting_documents)
-        metrics.JOIN_WAITING.labels("labels").set(join.waiting_labels)
+        _WAITING_DOCUMENTS.set(join.waiting_documents)
+        _WAITING_LABELS.set(join.waiting_labels)
         metrics.DRIFT_READING.set(self.drift.reading)
         # The window overshoots between two slides, but no model sees the excess.
         capacity = self.settings.window.documents

@@ -27,7 +27,8 @@ def test_the_reference_is_current_and_lists_each_metric_once():
 def test_any_labels_give_few_series_that_add_up_and_scrape():
     awkward = ['a"} 1\nfake_metric{b="\\', "\ud800", "x" * 500 + "1", "x" * 500 + "2", "OTHER"]
     labels = [*awkward * 3, *(f"class {number}" for number in range(5000))]
-    learner = WatchedLearner(load_config, Health())
+    config = load_config(None, ["http.listen=127.0.0.1:0"])
+    learner = WatchedLearner(lambda: config, Health())
     learner.fit([f"words {n}" for n in range(len(labels))], labels)
 
     sizes = {each.labels["class"]: each.value for each in scraped("termsieve_class_documents")}
