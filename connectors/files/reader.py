@@ -18,7 +18,7 @@ from termsieve.connectors.files.source import Chunk, Source, Stopped
 from termsieve.connectors.formats import EXTENSIONS, FORMATS
 from termsieve.connectors.formats.batch import Batch, Columns
 from termsieve.connectors.formats.fields import Fields
-from termsieve.connectors.formats.records import Decoder, column_of
+from termsieve.connectors.formats.records import Decoder, column_of, parsed
 from termsieve.connectors.formats.rejection import MAX_RECORD_BYTES
 from termsieve.errors import InputError
 
@@ -90,6 +90,7 @@ class Reader:
 
     def __iter__(self) -> Iterator[Any]:
         for _, (records, lines, _) in self.chunks():
+            records = parsed(records)
             broken = {row: r for row, r in enumerate(records) if not isinstance(r, dict)}
             values = list(map(msgspec.json.encode, records))
             yield SimpleNamespace(values=values, lines=lines, broken=broken)
@@ -127,19 +128,25 @@ class Reader:
         supplied = partition_of(part.relative_to(self.name)) if part else {}
         paths = {path: use for path, use in self._fields.paths().items() if path not in supplied}
         for chunk in FORMATS[name].load().read(source, paths, replace(settings, format=name)):
-            for field, value in supplied.items():
-                if isinstance(chunk.records, Columns):
-                    chunk.records.supply(field, value)
-                else:
-                    for record in (each for each in chunk.records if isinstance(each, dict)):
-                        record.setdefault(field, value)
-            yield chunk
+            yield chunk._replace(records=_supply(chunk.records, supplied)) if supplied else chunk
 
     def _all_times(self) -> Iterator[list[object]]:
         again = Reader(self._path, self._fields, self._settings, self._stopped)
         with suppress(InputError), again:  # The first reading will meet the same fault.
             for _, chunk in again.chunks():
                 yield column_of(chunk.records, self._fields.time or "")
+
+
+def _supply(records: Any, fields: dict[str, str | None]) -> Any:
+    """Give every record these fields, unless it has its own."""
+    if isinstance(records, Columns):
+        return records.supplied(fields)
+    return [
+        record | {name: fields[name] for name in fields if name not in record}
+        if isinstance(record, dict)
+        else record
+        for record in parsed(records)
+    ]
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from termsieve.connectors.files.compression import Compression
 from termsieve.connectors.formats.rejection import MAX_RECORD_BYTES
 from termsieve.errors import InputError
 
-BLOCK_BYTES = 2**19
+BLOCK_BYTES = 2**20
 IDLE_SECONDS = 0.5
 
 _NOT_TEXT = {

@@ -65,7 +65,7 @@ class _LineWriter:
         return self._file.isatty()
 
     def write(self, batch: Batch, results: Any) -> int:
-        return self._file.write(b"\n".join([*self._encoder.encode(batch, results), b""]))
+        return self._file.write(self._encoder.lines(batch, results))
 
 
 @contextmanager

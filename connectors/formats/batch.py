@@ -1,8 +1,11 @@
 """What every format decodes into, and what it encodes from."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
+from operator import setitem
 from typing import Any, NamedTuple
 
 from termsieve.connectors.formats.rejection import Rejection
@@ -20,9 +23,13 @@ class Columns(ABC):
     def column(self, path: str, remove: bool) -> list[Any]:
         """What each record holds at a dotted path, or `MISSING`."""
 
-    @abstractmethod
-    def supply(self, name: str, value: str | None) -> None:
-        """Give every record a field, unless it has one of that name."""
+    def supplied(self, fields: dict[str, str | None]) -> "Columns | list[Record]":
+        """The records, each with these fields unless it has its own."""
+        return [fields | record for record in self]
+
+    def extended(self, columns: dict[str, Iterable[Any]]) -> list[Any]:
+        """The records with more fields, in any form that msgspec encodes."""
+        return extended(list(self), columns)
 
     @abstractmethod
     def __getitem__(self, rows: slice | Sequence[int]) -> "Columns": ...
@@ -32,6 +39,13 @@ class Columns(ABC):
 
     @abstractmethod
     def __len__(self) -> int: ...
+
+
+def extended(records: list[Record], columns: dict[str, Iterable[Any]]) -> list[Record]:
+    """In place, since copies would cost as much as encoding them."""
+    for name, values in columns.items():
+        deque(map(setitem, records, repeat(name), values), 0)
+    return records
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ def read(source: Source, paths: dict[str, str], settings: FileSettings) -> Itera
 
 def _shape_of_table(chunk: Chunk, paths: dict[str, str]) -> str | None:
     """How a record holds many documents, if it would should no other record follow."""
-    (record,) = chunk.records
+    (record,) = parse(chunk.records)
     if not isinstance(record, dict):
         return f", of over {MAX_RECORD_BYTES >> 20} MiB" if record == OVERSIZED else None
     named = {setting: column_of([record], path)[0] for path, setting in paths.items()}
@@ -64,7 +64,7 @@ def _shape_of_table(chunk: Chunk, paths: dict[str, str]) -> str | None:
 
 
 def _chunk(values: list[bytes], lines: Sequence[int]) -> Chunk:
-    return Chunk(parse(values), lines, values.__getitem__)
+    return Chunk(values, lines, lambda row: values[row].rstrip())
 
 
 def _lines(blocks: Iterable[bytes]) -> Iterator[Chunk]:
@@ -72,13 +72,13 @@ def _lines(blocks: Iterable[bytes]) -> Iterator[Chunk]:
     for lines in split_lines(blocks):
         numbers = range(first, first + len(lines))
         first += len(lines)
-        values = list(map(bytes.rstrip, lines))
-        if lines and len(lines[0]) - lines[0].endswith(b"\n") > MAX_RECORD_BYTES:
-            values[0] = lines[0]  # It was cut short, and must not fit once stripped.
-        if all(values):
-            yield _chunk(values, numbers)
+        if lines:
+            lines[0] = lines[0].removesuffix(b"\n") or b" "  # Only this can be near the limit.
+        if any(map(bytes.isspace, lines)):
+            filled = [not line.isspace() for line in lines]
+            yield _chunk(list(compress(lines, filled)), list(compress(numbers, filled)))
         else:
-            yield _chunk(list(filter(None, values)), list(compress(numbers, values)))
+            yield _chunk(lines, numbers)
 
 
 def _elements(blocks: Iterable[bytes]) -> Iterator[Chunk]:

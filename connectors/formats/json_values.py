@@ -36,7 +36,9 @@ def parse(values: Sequence[bytes]) -> list[Record | Rejection]:
 
 def values_of(cells: list[Any]) -> list[Any]:
     """A column with its `Raw` cells parsed. One that cannot be becomes a `Rejection`."""
-    if set(map(type, cells)) == {Raw}:
+    if Raw not in (kinds := set(map(type, cells))):
+        return cells
+    if len(kinds) == 1:
         try:
             return list(map(_parse_value, cells))
         except FAULTS:

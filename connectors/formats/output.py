@@ -1,16 +1,20 @@
 """Output records as lines: JSON objects, or examples for Vowpal Wabbit."""
 
 import re
+from collections.abc import Iterable
 from decimal import Decimal
 from functools import lru_cache
+from itertools import repeat
+from typing import Any
 from urllib.parse import quote
 
 import msgspec
+from msgspec import Raw
 
-from termsieve.connectors.formats.batch import Batch, Rendered
+from termsieve.connectors.formats.batch import Batch, Columns, Rendered, extended
 from termsieve.connectors.formats.fields import MODEL_FIELD, VECTOR_FIELD, Fields
 
-_serialize = msgspec.json.Encoder(decimal_format="number").encode
+_json = msgspec.json.Encoder(decimal_format="number")
 _VW_SYNTAX = re.compile(r"""[\s\x00-\x1f|:,'%\\]""")
 _WHOLE = re.compile(r"(-?(?:0|[1-9][0-9]*))\.0")
 
@@ -21,24 +25,26 @@ class Encoder:
 
     def encode(self, batch: Batch, results: Rendered) -> list[bytes]:
         """Each row with its result, and the version of the snapshot that gave it."""
-        if self.name is None:
-            tag = f" '{results.version}|".encode()
-            rows = zip(map(_vw_labels, batch.labels), results.values, strict=True)
-            return [label + tag + features for label, features in rows]
-        values = results.values
-        if results.vectors is not None:
-            between = f',"{VECTOR_FIELD}":'.encode()
-            values = list(map(between.join, zip(values, results.vectors, strict=True)))
-        first = _serialize(self.name) + b":"
-        later, end, join = (
-            b"," + first,
-            f',"{MODEL_FIELD}":"{results.version}"}}'.encode(),
-            b"".join,
-        )
-        return [
-            join((others[:-1], later if len(others) > 2 else first, value, end))
-            for others, value in zip(map(_serialize, batch.records()), values, strict=True)
-        ]
+        if self.name is not None:
+            return list(map(_json.encode, _completed(batch, results, self.name)))
+        tag = f" '{results.version}|".encode()
+        rows = zip(map(_vw_labels, batch.labels), results.values, strict=True)
+        return [label + tag + features for label, features in rows]
+
+    def lines(self, batch: Batch, results: Rendered) -> bytes:
+        """The same, each with a line feed."""
+        if self.name is not None:
+            return _json.encode_lines(_completed(batch, results, self.name))
+        return b"\n".join([*self.encode(batch, results), b""])
+
+
+def _completed(batch: Batch, results: Rendered, name: str) -> list[Any]:
+    columns: dict[str, Iterable[Any]] = {name: map(Raw, results.values)}
+    if results.vectors is not None:
+        columns[VECTOR_FIELD] = map(Raw, results.vectors)
+    columns[MODEL_FIELD] = repeat(results.version)
+    others = batch.others
+    return others.extended(columns) if isinstance(others, Columns) else extended(others, columns)
 
 
 def _vw_labels(label: object) -> bytes:

@@ -35,8 +35,10 @@ class ArrowColumns(Columns):
             return [OVERSIZED if len(str(v).encode()) > MAX_RECORD_BYTES else v for v in values]
         return values
 
-    def supply(self, name: str, value: str | None) -> None:
-        self.arrays.setdefault(name, pa.repeat(pa.scalar(value, pa.string()), self._rows))
+    def supplied(self, fields: dict[str, str | None]) -> "ArrowColumns":
+        for name, value in fields.items():
+            self.arrays.setdefault(name, pa.repeat(pa.scalar(value, pa.string()), self._rows))
+        return self
 
     def __getitem__(self, rows: slice | Sequence[int]) -> "ArrowColumns":
         if isinstance(rows, slice):

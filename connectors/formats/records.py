@@ -6,18 +6,19 @@ from copy import copy
 from decimal import Decimal
 from functools import partial
 from itertools import repeat
-from typing import Any
+from typing import Any, TypeGuard
 
 import msgspec
 
 from termsieve.connectors.formats import json_values
 from termsieve.connectors.formats.batch import Batch, Columns, Id, Record
 from termsieve.connectors.formats.fields import Fields
+from termsieve.connectors.formats.json_columns import JsonColumns
 from termsieve.connectors.formats.rejection import NOT_UTF8, Rejection
 from termsieve.connectors.formats.times import Times
 from termsieve.paths import MISSING, find
 
-Records = Sequence[Record | Rejection] | Columns
+Records = Sequence[bytes] | Sequence[Record | Rejection] | Columns  # Bytes are JSON.
 
 MAX_ID_LENGTH = 1000
 _NULLS = {"NULL", "null", "\\N"}  # As databases export a missing value.
@@ -55,6 +56,8 @@ class Decoder:
 
         `ids` and `labels` came beside the records, and take the place of those fields.
         """
+        if _are_json(records):
+            records = JsonColumns.parse(records, self.fields, self._added) or parsed(records)
         rejections: dict[int, Rejection] = {}
         others: Any = records if isinstance(records, Columns) else _sifted(records, rejections, {})
         column = others.column if isinstance(others, Columns) else partial(_column, others)
@@ -155,11 +158,19 @@ class Decoder:
         return [Rejection("bad_time", str(t)) if type(t) is ValueError else t for t in times]
 
 
+def _are_json(records: Records) -> TypeGuard[Sequence[bytes]]:
+    return not isinstance(records, Columns) and bool(records) and isinstance(records[0], bytes)
+
+
+def parsed(records: Records) -> Any:
+    return json_values.parse(records) if _are_json(records) else records
+
+
 def column_of(records: Records, path: str) -> list[Any]:
     """What each record holds at a path, or `MISSING`."""
     if isinstance(records, Columns):
         return records.column(path, False)
-    return _column(_sifted(records, {}, {}), path, False)
+    return _column(_sifted(parsed(records), {}, {}), path, False)
 
 
 def _column(records: list[Record], path: str, remove: bool) -> list[Any]:

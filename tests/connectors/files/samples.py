@@ -9,6 +9,7 @@ import msgspec
 from termsieve.connectors.files.reader import Reader
 from termsieve.connectors.files.settings import FileSettings
 from termsieve.connectors.formats.fields import Fields
+from termsieve.connectors.formats.records import parsed
 
 RECORDS = [
     {"id": "007", "label": "neg", "text": 'A "waste", of time; really'},
@@ -45,7 +46,9 @@ def entries(path, fields=None, **settings):
         return [
             (line, chunk.raw(row), record)
             for _, chunk in reader.chunks()
-            for row, (line, record) in enumerate(zip(chunk.lines, chunk.records, strict=True))
+            for row, (line, record) in enumerate(
+                zip(chunk.lines, parsed(chunk.records), strict=True)
+            )
         ]
 
 

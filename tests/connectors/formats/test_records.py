@@ -13,7 +13,7 @@ from tests.support.fuzz import SEEDS, mutated
 
 
 def decode(values, emit="features", **fields):
-    return Decoder(Fields(**fields), emit, label_only="id" in fields).decode(parse(values))
+    return Decoder(Fields(**fields), emit, label_only="id" in fields).decode(values)
 
 
 def through(value, emit="features", **fields):
@@ -112,16 +112,24 @@ def test_the_stated_depth_of_nesting_passes():
 
 
 @pytest.mark.parametrize("keep_text", [False, True])
-def test_a_record_decodes_alike_among_flawless_records_and_beside_a_bad_one(keep_text):
-    rng, accepted = random.Random(0), 0
-    plain = b'{"id":[1.50],"text":"a\\n\\u00e9","label":1.0}'
+def test_a_record_decodes_alike_among_its_like_and_beside_a_bad_one(keep_text):
+    rng, by_columns = random.Random(0), 0
+    fields = {"text": ("text", "More"), "id": "id", "time": "ts", "keep_text": keep_text}
+    plain = b'{"id":[1.50],"text":"a\\n\\u00e9","more":"b","label":1.0,"ts":1700000000}'
     seeds = [*SEEDS, plain, b'{"text":"","Label":"x","features":1}', b'{"text":"","LABEL":7}']
-    for _ in range(3000):
-        values = [plain, mutated(rng, rng.choice(seeds))]
-        alone, mixed = (decode(v, keep_text=keep_text) for v in (values, [*values, b"bad"]))
-        assert alone.accepted() == mixed.accepted()
-        accepted += not alone.rejections
-    assert accepted > 100
+
+    def outcome(batch):
+        batch = batch.accepted()
+        lines = Encoder(Fields()).lines(batch, Rendered("v", [b"{}"] * len(batch)))
+        return batch.texts, batch.labels, batch.ids, batch.times, batch.label_only, lines
+
+    for _ in range(2000):
+        seed = rng.choice(seeds)
+        values = [seed, mutated(rng, seed)]
+        alone, mixed = (decode(each, **fields) for each in (values, [*values, b"bad"]))
+        assert outcome(alone) == outcome(mixed)
+        by_columns += not isinstance(alone.others, list)
+    assert by_columns > 100
 
 
 def test_a_null_text_is_an_empty_one():
