@@ -4,10 +4,8 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any, Self
 
-import msgspec
 from msgspec.structs import replace
 
 from termsieve.connectors.files.compression import DAMAGED, split_name
@@ -87,13 +85,6 @@ class Reader:
                     for row, rejection in rejected
                 ],
             )
-
-    def __iter__(self) -> Iterator[Any]:
-        for _, (records, lines, _) in self.chunks():
-            records = parsed(records)
-            broken = {row: r for row, r in enumerate(records) if not isinstance(r, dict)}
-            values = list(map(msgspec.json.encode, records))
-            yield SimpleNamespace(values=values, lines=lines, broken=broken)
 
     def findings(self) -> Iterator[str]:
         """Warnings about all that has been read."""

@@ -189,7 +189,7 @@ class _Rows:
             return self._split(first), 1
         if still_open and not last and self._held_size <= MAX_RECORD_BYTES:
             return None, 0
-        if cells is None and (count := self._lines_if_escaped(lines, at)):
+        if cells is None and "\\" in "".join(span) and (count := self._lines_if_escaped(lines, at)):
             return None, count
         if self._are_unquoted(span[:1] if cells is None else span):
             return self._split(first), 1

@@ -38,7 +38,7 @@ def read(source: Source, paths: dict[str, str], settings: FileSettings) -> Itera
         names = [each.name for each in book.sheets_metadata if (each.typ, each.visible) == shown]
         refusals, any_read = {}, False
         for done, name in enumerate(names):
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             rows = ([*map(_value, row)] for row in (sheet.iter_rows() if sheet.height else ()))
             top = list(islice(rows, HEADER_LINES))
             readings = [Reading(n, n + 1, _texts(row)) for n, row in enumerate(top)]

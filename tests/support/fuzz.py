@@ -10,17 +10,19 @@ import sys
 
 import numpy as np
 
+from termsieve.connectors.formats.records import Decoder
 from termsieve.connectors.formats.rejection import Rejection
 from termsieve.daemon.config import load_config
 from termsieve.daemon.filter.filter import Filter
 from termsieve.errors import SnapshotError
 from termsieve.models.learner import Learner
-from termsieve.models.snapshot import kernel
+from termsieve.models.snapshot import kernel, lists
 from termsieve.models.snapshot.format import seal, unseal
 from termsieve.models.snapshot.snapshot import Snapshot
 from termsieve.models.text.index import rows_of
 from termsieve.models.text.settings import TokenizerSettings
 from termsieve.models.text.tokenizer import tokenize
+from termsieve.models.window.observations import Observations
 from tests.support import oracles
 
 SEEDS = [
@@ -50,8 +52,9 @@ def fuzz_records(rng, rounds):
         "window.documents=50",
         "window.age=1d",
     ]
-    settings += [f"tokenizer.phrases={rng.random() < 0.5}"]
-    learner = Learner(load_config(overrides=settings))
+    settings += [f"tokenizer.{name}={rng.random() < 0.5}" for name in ("phrases", "stems", "html")]
+    settings += [f"tokenizer.redact={rng.choice(['null', 'email,url,phone,card'])}"]
+    learner = Learner(config := load_config(overrides=settings))
     forms = "features", "tokens", "text", "vw"
     filters = {form: Filter(load_config(overrides=[*settings, f"emit={form}"])) for form in forms}
     for _ in range(rounds):
@@ -64,8 +67,9 @@ def fuzz_records(rng, rounds):
             for value, result in zip(values, each.process(values), strict=True):
                 if not isinstance(result, Rejection):
                     check_output(form, value, result)
-        documents = filters["vw"].decode(values).accepted()
-        list(learner.steps(documents.texts, documents.labels, documents.times))
+        batch = Decoder(config.fields).decode(values).accepted()
+        tokens = tokenize(batch.texts, config.tokenizer)
+        list(learner.run(Observations(tokens, batch.labels, times=batch.times)))
     assert learner.snapshot
 
 
@@ -84,11 +88,10 @@ def check_output(form, value, result):
 def fuzz_tokenizer(rng, rounds):
     for _ in range(rounds):
         # A text alone in its batch has the least slack in the kernel's buffers.
-        text, phrases = oracles.wild_text(rng), rng.random() < 0.5
+        text, phrases, stems = oracles.wild_text(rng), rng.random() < 0.5, rng.random() < 0.5
         text = rng.choice([text, text[:1] * 40])
-        assert tokenize([text], TokenizerSettings(phrases)).lists() == [
-            oracles.terms(text, phrases)
-        ], ascii(text)
+        [found] = tokenize([text], TokenizerSettings(phrases=phrases, stems=stems)).lists()
+        assert found == oracles.terms(text, phrases, stems), ascii(text)
 
 
 def fuzz_snapshots(rng, rounds):
@@ -103,7 +106,7 @@ def fuzz_snapshots(rng, rounds):
             continue
         opened += 1
         assert len(snapshot.terms.tolist()) == len(snapshot.rows)
-        for features in kernel.features(snapshot.overridden(["a"], ["b"]).table, texts[:3]):
+        for features in kernel.features(lists.overridden(snapshot, ["a"], ["b"]).table, texts[:3]):
             assert all(0 < value < math.inf for value in features.values())
     assert 0 < opened < rounds
 

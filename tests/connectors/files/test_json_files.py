@@ -89,8 +89,9 @@ def test_paragraphs_and_tags_are_no_columns(tmp_path, monkeypatch, block):
     assert read(save(tmp_path, "a.json", json_lines(records))) == records
 
 
-def test_an_oversized_element_keeps_the_count_of_lines(tmp_path):
+def test_an_oversized_element_keeps_the_count_of_lines(tmp_path, monkeypatch):
+    monkeypatch.setattr(source, "BLOCK_BYTES", MAX_RECORD_BYTES // 2 + 1000)
     lines = MAX_RECORD_BYTES // 900
-    content = '[{"a": [' + ('"' + '\\"]x' * 250 + '",\n') * lines + "1]},\n{}]"
+    content = '[{"a": [' + ('"' + '\\"]' + "x" * 1000 + '",\n') * lines + "1]},\n{}]"
     found = entries(save(tmp_path, "a.json", content))
     assert (found[0][2].reason, found[1:]) == ("oversized", [(lines + 2, b"{}", {})])

@@ -3,6 +3,7 @@ import lzma
 import os
 import random
 import tracemalloc
+from contextlib import suppress
 
 import pytest
 from backports import zstd
@@ -14,6 +15,7 @@ from termsieve.connectors.formats.fields import Fields
 from termsieve.connectors.formats.rejection import MAX_RECORD_BYTES
 from termsieve.errors import InputError
 from tests.connectors.files.samples import RECORDS, SAVERS, entries, read, save
+from tests.support.fuzz import mutated
 
 COMPRESSORS = {"gz": gzip.compress, "xz": lzma.compress, "zst": zstd.compress}
 WAYS = {
@@ -93,6 +95,18 @@ def test_a_wrong_encoding_names_the_setting(tmp_path, form, saved, named, cause)
 def test_an_unknown_encoding_is_refused(encoding):
     with pytest.raises(ValueError, match=r"files\.encoding"):
         FileSettings(encoding=encoding)
+
+
+@each_format
+def test_a_damaged_file_gives_records_or_a_message(tmp_path, form):
+    rng, accepted = random.Random(0), 0
+    for _ in range(300):
+        path = save(tmp_path, f"a.{form}", mutated(rng, SAVERS[form]().encode()))
+        with suppress(InputError), Reader(path, Fields(id="id"), FileSettings()) as reader:
+            for batch, letters in reader.batches():
+                assert len(batch.rejections) == len([letter.to_json() for letter in letters])
+                accepted += len(batch.documents())
+    assert accepted > 600
 
 
 @each_format

@@ -153,7 +153,8 @@ def test_two_columns_for_one_field(tmp_path):
         read(save(tmp_path, "b.csv", "Text,TEXT,label\na,b,c\n"))
 
 
-def test_the_lines_of_an_oversized_cell_do_not_become_rows(tmp_path):
+def test_the_lines_of_an_oversized_cell_do_not_become_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr(source, "BLOCK_BYTES", MAX_RECORD_BYTES // 2 + 1000)
     text = ('looks, like a "row"\n' + "x" * 999 + "\n") * (MAX_RECORD_BYTES // 900)
     records = [{"label": "a", "text": text}, {"label": "b", "text": "next"}]
     path = save(tmp_path, "a.csv", table(records))

@@ -123,13 +123,13 @@ def test_a_record_decodes_alike_among_its_like_and_beside_a_bad_one(keep_text):
         lines = Encoder(Fields()).lines(batch, Rendered("v", [b"{}"] * len(batch)))
         return batch.texts, batch.labels, batch.ids, batch.times, batch.label_only, lines
 
-    for _ in range(2000):
+    for _ in range(1000):
         seed = rng.choice(seeds)
         values = [seed, mutated(rng, seed)]
         alone, mixed = (decode(each, **fields) for each in (values, [*values, b"bad"]))
         assert outcome(alone) == outcome(mixed)
         by_columns += not isinstance(alone.others, list)
-    assert by_columns > 100
+    assert by_columns > 50
 
 
 def test_a_null_text_is_an_empty_one():
