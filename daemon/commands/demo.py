@@ -8,7 +8,6 @@ from rich.console import Console
 from rich.table import Table
 from river.naive_bayes import MultinomialNB
 
-from termsieve.connectors.formats import json_values
 from termsieve.connectors.formats.records import Decoder
 from termsieve.daemon.config import load_config
 from termsieve.daemon.filter.filter import Filter
@@ -99,7 +98,7 @@ def _stream(values: Sequence[bytes]) -> tuple[list[Features], Snapshot, Snapshot
     sieve, learner, snapshots = Filter(config), Learner(config), []
     features: list[Features] = []
     for half in values[: len(values) // 2], values[len(values) // 2 :]:
-        batch = Decoder(config.fields).decode(json_values.parse(half))
+        batch = Decoder(config.fields).decode(half)
         for step in learner.run(Observations(sieve.tokenize(batch), batch.labels)):
             sieve.use(learner.snapshot)
             features += map(_features, sieve.apply(batch.take(step.rows), step.tokens))

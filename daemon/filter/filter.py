@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from termsieve.connectors.formats import json_values
 from termsieve.connectors.formats.batch import Arrays, Batch, Rendered
 from termsieve.connectors.formats.output import Encoder
 from termsieve.connectors.formats.records import Decoder
@@ -110,7 +109,7 @@ class Filter:
 
     def process(self, values: Sequence[bytes]) -> list[bytes | Rejection]:
         """For each JSON record, its output or why it has none."""
-        batch = Decoder(self._config.fields, self._config.emit).decode(json_values.parse(values))
+        batch = Decoder(self._config.fields, self._config.emit).decode(values)
         documents = batch.documents()
         results: list[bytes | Rejection] = [*self.apply(documents, self.tokenize(documents))]
         for row, rejection in sorted(batch.rejections.items()):
