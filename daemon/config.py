@@ -60,7 +60,8 @@ def load_config(path: Path | None = None, overrides: Sequence[str] = ()) -> Conf
         if text == "null" and name in keys(Config):
             values = {k: v for k, v in values.items() if not f"{k}.".startswith(f"{name}.")}
             continue
-        if len(text) != 1 and text[:1] in ("", "[", "{", '"', "'"):
+        address = re.match(r"\[[\w:.%]*\]:\d", text)  # Such as [::]:9731, which is no YAML list.
+        if len(text) != 1 and text[:1] in ("", "[", "{", '"', "'") and not address:
             node = _parse(text, f"--set {name}")
         else:
             node = yaml.ScalarNode("", text)

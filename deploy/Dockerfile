@@ -7,7 +7,7 @@ ENV NUMBA_CPU_NAME=generic \
 FROM base AS build
 COPY . /src
 RUN python -m venv /opt/termsieve \
- && /opt/termsieve/bin/pip install --no-cache-dir "/src[librdkafka]"
+ && /opt/termsieve/bin/pip install --no-cache-dir "/src[librdkafka,msk,parquet,registry]"
 RUN NUMBA_CACHE_DIR=/opt/termsieve/kernels \
     /opt/termsieve/bin/python /src/deploy/container/compile_kernels.py \
  && install -m 755 /src/deploy/container/entrypoint /opt/termsieve/bin/
@@ -15,6 +15,7 @@ RUN NUMBA_CACHE_DIR=/opt/termsieve/kernels \
 FROM base
 COPY --from=build /opt/termsieve /opt/termsieve
 ENV NUMBA_CACHE_DIR=/tmp/kernels \
+    XDG_CACHE_HOME=/tmp \
     MPLCONFIGDIR=/tmp/matplotlib
 USER 65532:65532
 EXPOSE 9731

@@ -46,8 +46,8 @@ services:
       - --set=kafka.brokers=kafka:19092
       - --set=kafka.input=documents
       - --set=kafka.output=documents.features
-      - --set=http.listen=0.0.0.0:9731
-      - --set=status.listen=0.0.0.0:9732
+      - --set=http.listen=[::]:9731
+      - --set=status.listen=[::]:9732
     ports: ["127.0.0.1:9732:9732"]
     read_only: true
     tmpfs: [/tmp]

@@ -12,7 +12,6 @@ from concurrent.futures import Future
 from typing import NamedTuple, Protocol, TypeVar
 
 from termsieve.connectors.kafka.records import Commits, Offsets, Partition, Records, Run, offsets_of
-from termsieve.connectors.kafka.settings import KafkaSettings
 
 log = logging.getLogger(__name__)
 
@@ -167,9 +166,3 @@ def within(call: Callable[[], T], seconds: float = TIMEOUT) -> T:
     # Not a pool's thread, which would hold up the process's exit.
     threading.Thread(target=attempt, name="kafka-call", daemon=True).start()
     return outcome.result(seconds)
-
-
-def client_for(settings: KafkaSettings) -> Client:
-    from termsieve.connectors.kafka import connect
-
-    return connect.client_for(settings)

@@ -22,6 +22,7 @@ def test_the_compose_file_is_valid_and_publishes_on_loopback_only():
         assert all(Path(volume["source"]).exists() for volume in service.get("volumes", ()))
     build, (_, *options) = services["termsieve"]["build"], services["termsieve"]["command"]
     assert Path(build["context"], build["dockerfile"]).exists()
+    assert all("=[::]:" in option for option in options if ".listen=" in option)
     assert termsieve("check", "--offline", *options).returncode == 0
 
 

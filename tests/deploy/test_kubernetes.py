@@ -123,7 +123,7 @@ def test_the_monitor_finds_the_port_that_the_daemon_is_told_to_open(tmp_path):
     assert monitor["spec"]["selector"]["matchLabels"] == service["metadata"]["labels"]
     assert monitor["spec"]["endpoints"][0]["port"] == port["name"]
     assert port["targetPort"] == opened["name"]
-    assert f"--set=http.listen=0.0.0.0:{opened['containerPort']}" in container["args"]
+    assert f"--set=http.listen=[::]:{opened['containerPort']}" in container["args"]
 
     (tmp_path / "termsieve.yaml").write_text(files["data"]["termsieve.yaml"])
     options = (each.replace("/etc/termsieve", str(tmp_path)) for each in container["args"][1:])

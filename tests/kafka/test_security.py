@@ -1,4 +1,6 @@
-"""TLS, client certificates, passwords and ACLs, on a broker that enforces them."""
+"""TLS, client certificates, passwords, tokens, ACLs and quotas, on a broker that enforces them."""
+
+import time
 
 import pytest
 from confluent_kafka.admin import (
@@ -10,9 +12,10 @@ from confluent_kafka.admin import (
 )
 
 from tests.support.kafka_audit import audit
-from tests.support.kafka_records import record
-from tests.support.kafka_secured import SecuredCluster
+from tests.support.kafka_records import record, reviews
+from tests.support.kafka_secured import QUOTA, SecuredCluster
 from tests.support.kafka_topics import Record, Topics
+from tests.support.token_endpoint import SECRET, TokenEndpoint
 
 pytestmark = pytest.mark.xdist_group("kafka-security")
 
@@ -138,7 +141,7 @@ def test_a_missing_right_to_write_idempotently_is_named(pipeline, cluster, topic
 
 
 def test_the_documented_acls_are_enough(pipeline, cluster, topics):
-    grant(topics, "TOPIC", pipeline.input, "READ")
+    grant(topics, "TOPIC", pipeline.input, "READ", "DESCRIBE_CONFIGS")
     grant(topics, "TOPIC", pipeline.output, "WRITE", "DESCRIBE_CONFIGS")
     grant(topics, "TOPIC", pipeline.models, "CREATE", "READ", "WRITE", "DELETE", "DESCRIBE_CONFIGS")
     grant(topics, "TOPIC", pipeline.dead_letters, "CREATE", "WRITE", "DESCRIBE_CONFIGS")
@@ -150,4 +153,63 @@ def test_the_documented_acls_are_enough(pipeline, cluster, topics):
     pipeline.warm()
     pipeline.send([Record(b"{")])
     pipeline.drain()
+    assert audit(pipeline).sound(exactly_once=True)
+
+
+def with_tokens(cluster, endpoint, scope="kafka"):
+    login = {"mechanism": "oauthbearer", "username": "trusted", "token_url": endpoint.url}
+    login |= {"scope": scope, "extensions": {"logicalCluster": "made-up"}}
+    settings = through(cluster, "OAUTH", "sasl_plaintext", **login)
+    return {"settings": settings, "env": {PASSWORD: SECRET, "no_proxy": "*"}}
+
+
+def test_tokens_are_renewed_and_an_endpoint_that_is_away_only_delays(pipeline, cluster):
+    with TokenEndpoint(life=10) as endpoint:
+        replica = pipeline.start(**with_tokens(cluster, endpoint))
+        pipeline.warm()
+        enough = len(endpoint.issued) + 1
+        pipeline.wait(lambda: pipeline.ask("words") and len(endpoint.issued) > enough, "renewals")
+
+        endpoint.answer = 503, {}, ""
+        time.sleep(endpoint.life + 1)  # Until the broker has ended every session.
+        committed = pipeline.committed()
+        pipeline.send(reviews(100, seed=1))
+        pipeline.wait(lambda: "token_url answered 503" in replica.log, "the cause to be logged")
+        assert pipeline.committed() == committed
+        assert replica.get("/healthz")
+
+        endpoint.answer = None
+        pipeline.drain()
+        result = audit(pipeline)
+        assert result.sound() and not result.dead_letters, result
+        assert not any(secret in replica.log for secret in [SECRET, *endpoint.issued])
+
+
+def test_a_token_that_the_broker_refuses_is_named(pipeline, cluster):
+    with TokenEndpoint() as endpoint:
+        message = pipeline.refusal("check", **with_tokens(cluster, endpoint, scope="other"))
+    assert "kafka.security.scope" in message
+
+
+def test_a_backlog_moves_at_much_of_a_quota_and_the_throttling_shows(new_pipeline, cluster, topics):
+    pipeline = new_pipeline(partitions=4)
+    backlog = reviews(1000, length=300, key=None)
+    size = sum(len(each.value) for each in backlog) / len(backlog)
+    pipeline.send(backlog * int(30 * QUOTA / size / len(backlog)))
+    replica = pipeline.start(
+        settings=as_limited(cluster, "metered"), env={PASSWORD: cluster.password}
+    )
+
+    def throttled():
+        return replica.metric("kafka_throttled_seconds_total")
+
+    pipeline.wait(throttled, "the quota's first allowance to run out")
+    began, before = time.monotonic(), sum(pipeline.committed())
+    pipeline.drain()
+    moved = (sum(pipeline.committed()) - before) * size
+    print(
+        f"{moved:,.0f} bytes in {time.monotonic() - began:.0f} s, throttled for {throttled():.0f} s"
+    )
+    assert moved > 10 * QUOTA
+    assert moved / (time.monotonic() - began) > 0.4 * QUOTA
     assert audit(pipeline).sound(exactly_once=True)

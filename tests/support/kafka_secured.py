@@ -11,16 +11,19 @@ LISTENERS = {
     "MISNAMED": "SSL",
     "SASL": "SASL_PLAINTEXT",
     "SASLTLS": "SASL_SSL",
+    "OAUTH": "SASL_PLAINTEXT",
 }
-USERS = ("trusted", "limited", "novice")
+USERS = ("trusted", "limited", "novice", "metered")
+QUOTA = 2**20  # Bytes a second that `metered` may read, and may write.
 LOGIN = "org.apache.kafka.common.security"
 
 
 class SecuredCluster(Cluster):
     """`address` stays open, for setting tests up; `listener(name)` gives the guarded ones.
 
-    The user `trusted` and the certificate `client` may do anything. The other users may do only
-    what an ACL grants. The MISNAMED listener shows a valid certificate for some other host.
+    The users `trusted` and `metered` and the certificate `client` may do anything. The others may
+    do only what an ACL grants. The MISNAMED listener shows a valid certificate for some other
+    host. The OAUTH listener takes unsigned tokens with the scope `kafka`, until they expire.
     """
 
     def __init__(self):
@@ -37,9 +40,11 @@ class SecuredCluster(Cluster):
 
     def start(self, *nodes):
         scram = ",".join(f"SCRAM-SHA-{bits}=[password={self.password}]" for bits in (256, 512))
-        arguments = f"--zookeeper 127.0.0.1:{self.zookeeper_port} --alter --add-config {scram}"
-        arguments += " --entity-type users --entity-name trusted"
-        self._run(*self.java("kafka.admin.ConfigCommand", *arguments.split()))
+        quota = f"consumer_byte_rate={QUOTA},producer_byte_rate={QUOTA}"
+        for user, config in ("trusted", scram), ("metered", quota):
+            arguments = f"--zookeeper 127.0.0.1:{self.zookeeper_port} --alter --add-config {config}"
+            arguments += f" --entity-type users --entity-name {user}"
+            self._run(*self.java("kafka.admin.ConfigCommand", *arguments.split()))
         super().start(*nodes)
 
     def settings(self, node):
@@ -59,6 +64,12 @@ class SecuredCluster(Cluster):
             "listener.security.protocol.map": ",".join(map(":".join, protocols.items())),
             "listener.name.mtls.ssl.client.auth": "required",
             "listener.name.misnamed.ssl.keystore.location": "misnamed.p12",
+            "listener.name.oauth.sasl.enabled.mechanisms": "OAUTHBEARER",
+            "listener.name.oauth.oauthbearer.connections.max.reauth.ms": 3_600_000,
+            "listener.name.oauth.oauthbearer.sasl.jaas.config": (
+                f"{LOGIN}.oauthbearer.OAuthBearerLoginModule required "
+                'unsecuredLoginStringClaim_sub="broker" unsecuredValidatorRequiredScope="kafka";'
+            ),
             "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
             "ssl.keystore.location": "broker.p12",
             "ssl.keystore.type": "PKCS12",
@@ -67,7 +78,7 @@ class SecuredCluster(Cluster):
             "ssl.truststore.type": "PKCS12",
             "ssl.truststore.password": self.password,
             "authorizer.class.name": "kafka.security.auth.SimpleAclAuthorizer",
-            "super.users": "User:ANONYMOUS;User:trusted;User:CN=client",
+            "super.users": "User:ANONYMOUS;User:trusted;User:metered;User:CN=client",
         }
 
     def _make_certificates(self):

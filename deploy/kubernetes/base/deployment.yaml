@@ -29,7 +29,7 @@ spec:
           args:
             - run
             - --config=/etc/termsieve/termsieve.yaml
-            - --set=http.listen=0.0.0.0:9731
+            - --set=http.listen=[::]:9731  # IPv4 and IPv6.
           ports:
             - {name: metrics, containerPort: 9731}
           # See docs/deploy.md for the measurements. Any replica may be elected learner.

@@ -20,3 +20,5 @@ spec:
     # Kafka's usual ports, at any address. Add `to:` for your brokers.
     - ports:
         - {port: 9092, endPort: 9098}
+    # A token endpoint, AWS STS or a schema registry needs its own rule, such as:
+    # - ports: [{port: 443}, {port: 8081}]

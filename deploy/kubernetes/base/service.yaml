@@ -5,6 +5,7 @@ metadata:
   name: termsieve
 spec:
   clusterIP: None
+  ipFamilyPolicy: PreferDualStack
   publishNotReadyAddresses: true
   ports:
     - {name: metrics, port: 9731, targetPort: metrics}
