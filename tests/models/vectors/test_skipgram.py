@@ -117,7 +117,7 @@ def test_a_snapshot_does_not_wait_for_training_in_the_background(monkeypatch):
     assert learner.refresh() and not learner.due
 
 
-def test_a_stem_and_a_phrase_are_as_far_from_the_plane_as_their_farthest_word():
+def test_distances_by_a_files_vectors_with_stems_and_phrases():
     words = {"wonderful": 3, "wonders": 1, "plain": 0, "terrible": -4}
     values = np.array([[x, 0] for x in words.values()], np.float32)
     settings = learner_with({"tokenizer.stems": True, "tokenizer.phrases": True}).settings
@@ -125,7 +125,9 @@ def test_a_stem_and_a_phrase_are_as_far_from_the_plane_as_their_farthest_word():
     learner.fit(["wonderful wonders plain", "plain terrible"] * 2, "abab")
     evidence = learner.evidence()
     scores = dict(zip(evidence.terms.tolist(), hyperplane.ranking(evidence).scores, strict=True))
-    assert scores["wonderful"] == pytest.approx(3 + 1 / 3)  # The centroids are at 4/3 and -2.
+    # The centroids are at 4/3 and -2, and a file's vector counts for more in more documents.
+    assert scores["wonderful"] == pytest.approx((3 + 1 / 3) * np.log(1 + 2))
+    assert scores["plain"] == pytest.approx(1 / 3 * np.log(1 + 4))
     assert scores["wonde"] == scores["wonderful wonders"] == scores["wonderful"]
     assert scores["wonders plain"] == scores["wonders"]
     assert scores["terri"] == scores["plain terrible"] == scores["terrible"]
