@@ -31,10 +31,8 @@ class Embeddings:
         """Have LSA start again. Skip-gram needs no telling, since it follows the new text."""
         self._lsa = None
 
-    def of(self, window: WindowText, shim: object = lsa) -> Vectors:
+    def of(self, window: WindowText, shim: object = lsa) -> Vectors:  # SHIM
         """The file's; or LSA's, made anew once the window has doubled or half has turned over."""
-        if shim is not lsa:  # SHIM
-            return self.skipgram(window)
         if self.pretrained:
             return self.pretrained.of(window.terms.keys)
         if window.settings.vectors.file:

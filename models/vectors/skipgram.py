@@ -145,7 +145,3 @@ def _settle(future: Future[WordVectors], work: Callable[[], WordVectors]) -> Non
         future.set_result(work())
     except Exception as error:
         future.set_exception(error)
-
-
-def skipgram(window: WindowText) -> Vectors | None:  # SHIM
-    return SkipGram().of(window)
