@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from termsieve.errors import TermsieveError
+    from termsieve.following import follow
     from termsieve.models.estimators.cosine import CosineClassifier
     from termsieve.models.estimators.sieve import Sieve
     from termsieve.models.estimators.vectorizer import SieveVectorizer
@@ -20,6 +21,7 @@ __all__ = [
     "Snapshot",
     "TermsieveError",
     "fold",
+    "follow",
     "load",
     "load_vectors",
     "save",
@@ -33,6 +35,7 @@ _HOMES = {
     "Snapshot": "models.snapshot.snapshot",
     "TermsieveError": "errors",
     "fold": "models.text.characters",
+    "follow": "following",
     "load": "storage",
     "load_vectors": "word_vectors",
     "save": "storage",
