@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 TIMEOUT = 10.0
 POLL_RECORDS = 4000
-POLL_BYTES = 16 * 2**20  # Unpacked. A poll stops once it has this much.
+POLL_BYTES = 4 * 2**20
 BATCH_BYTES = 512 * 2**10
 METADATA_AGE = 30.0  # How soon added partitions are noticed.
 
@@ -35,6 +35,7 @@ class Reading(NamedTuple):
     name: str | None = None  # The client id. Members get partitions in the order of their names.
     # How long a broker may hold an empty fetch. Never less: some give up on tiered storage then.
     wait: float = 0.5
+    poll_bytes: int = POLL_BYTES  # A poll stops once its values, unpacked, take this much.
     partition_bytes: int = 2**20
     absence: float | None = None  # How long a member may go without a poll, whatever the settings.
 
