@@ -16,7 +16,7 @@ from termsieve.connectors.kafka.client import Admin
 from termsieve.connectors.kafka.records import Run
 from termsieve.connectors.kafka.settings import KafkaSettings
 from termsieve.connectors.kafka.topics import rules_of
-from termsieve.connectors.registry.frames import framed
+from termsieve.connectors.registry.frames import framed, framed_key
 from termsieve.extras import needs
 from termsieve.paths import MISSING, find
 
@@ -108,9 +108,9 @@ class Values:
         erased: dict[int, Id] = {}
         for row, rejection in sorted(batch.rejections.items()):
             if (value := run.values[row]) is not None:
-                unread = not self._schemas and framed(value, run.headers[row])
-                unread = unread and rejection.reason == "unreadable"
-                rejections[row] = _NO_REGISTRY if unread else rejection
+                unread = not self._schemas and rejection.reason == "unreadable"
+                is_framed = unread and framed(value, run.headers[row])
+                rejections[row] = _NO_REGISTRY if is_framed else rejection
             elif topic in self.keyed and batch.ids and (key := batch.ids[row]) is not None:
                 erased[row] = key
         rows = [row for row in range(len(batch)) if row not in batch.rejections]
@@ -174,9 +174,7 @@ class Values:
         """A key in the wire format stands for its value, whichever schema wrote it."""
         keys = list(map(_spelt, run.keys))
         if self._schemas:
-            frames = {row: f for row, key in enumerate(run.keys) if key and (f := framed(key))}
-            # A binary number begins with zeros too, but no schema has the id 0.
-            frames = {row: f for row, f in frames.items() if any(f[0])}
+            frames = {row: f for row, key in enumerate(run.keys) if (f := framed_key(key))}
             for row, key in zip(frames, self._schemas.read([*frames.values()]), strict=True):
                 if type(key) is not Rejection:
                     keys[row] = key if type(key) is str else msgspec.json.encode(key).decode()

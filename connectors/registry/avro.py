@@ -31,7 +31,9 @@ class Avro:
         schema = whole(parse_schema(json.loads(definition.text), self.named), self.named)
         self._schema = prepared(schema)
         branches = schema if isinstance(schema, list) else [schema]
-        names = (branch.get("name") if isinstance(branch, dict) else branch for branch in branches)
+        names = (
+            branch.get("name", "") if isinstance(branch, dict) else branch for branch in branches
+        )
         self._records = tuple(name for name in names if "fields" in self.named.get(name, ()))
         self._only = None if isinstance(schema, list) else next(iter(self._records), None)
 

@@ -5,7 +5,7 @@ import os
 import ssl
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -18,9 +18,8 @@ from termsieve.connectors.registry.settings import RegistrySettings
 from termsieve.errors import ConfigError
 
 TIMEOUT = 5.0
-# The registry's own codes for a subject, a version and a schema that it does not have. A bare 404
-# comes from a proxy or a wrong address, and says nothing about the schema.
-_NOT_FOUND = {40401, 40402, 40403}
+_NOT_FOUND = {40401, 40402, 40403}  # The registry's own codes: no such subject, version or schema.
+_UNCLEAR = {400, 404, 422}
 _UNAUTHORIZED, _FORBIDDEN, _INCOMPATIBLE, _INVALID = 401, 403, 409, 422
 
 
@@ -34,6 +33,10 @@ class UnknownSchemaError(Exception):
     pass
 
 
+class _UnclearError(Unavailable):
+    """A refusal that may come from a proxy or a wrong address, or be about the request."""
+
+
 class Client:
     """Threads may share it."""
 
@@ -43,16 +46,15 @@ class Client:
         self._rest = self._connect()
 
     def definition(self, identity: int | UUID) -> Definition:
-        with self._asking() as rest:
-            schema = _schema(rest, identity, None)
-            # Python has no parser for the text of a .proto file, so the registry compiles it.
-            form = "serialized" if schema.schema_type == "PROTOBUF" else None
-            if form:
-                schema = _schema(rest, identity, form)
-            references: dict[str, str] = {}
-            if schema.schema_type != "JSON":
-                _collect(rest, schema, form, references)
-            return Definition(schema.schema_type or "AVRO", schema.schema_str or "", references)
+        with suppress(_UnclearError):
+            return self._definition(identity)
+        # A damaged value may name an id that the registry cannot parse, or a GUID where it has no
+        # such call. That must not pass for an outage, or one record would stop the stream.
+        self.probe()
+        try:
+            return self._definition(identity)
+        except _UnclearError:
+            raise UnknownSchemaError from None
 
     def register(self, subject: str, schema: object) -> int:
         """The id of an Avro schema, which the registry adds to the subject unless it has it."""
@@ -75,6 +77,18 @@ class Client:
             except SchemaRegistryError as error:
                 if error.http_status_code != _FORBIDDEN:  # A login may be allowed its schemas only.
                     raise
+
+    def _definition(self, identity: int | UUID) -> Definition:
+        with self._asking() as rest:
+            schema = _schema(rest, identity, None)
+            # Python has no parser for the text of a .proto file, so the registry compiles it.
+            form = "serialized" if schema.schema_type == "PROTOBUF" else None
+            if form:
+                schema = _schema(rest, identity, form)
+            references: dict[str, str] = {}
+            if schema.schema_type != "JSON":
+                _collect(rest, schema, form, references)
+            return Definition(schema.schema_type or "AVRO", schema.schema_str or "", references)
 
     @contextmanager
     def _asking(self) -> Iterator[SchemaRegistryClient]:
@@ -109,7 +123,8 @@ class Client:
                 f"and the host name ({error})"
             )
         cause = f"HTTP {status}" if status else str(error) or type(error).__name__
-        return Unavailable(f"cannot reach {registry}: check kafka.registry.url ({cause})")
+        kind = _UnclearError if status in _UNCLEAR else Unavailable
+        return kind(f"cannot reach {registry}: check kafka.registry.url ({cause})")
 
     def _connect(self) -> SchemaRegistryClient:
         settings, system = self._settings, ssl.get_default_verify_paths()
@@ -133,16 +148,14 @@ class Client:
         return SchemaRegistryClient(options)
 
 
-def _schema(rest: SchemaRegistryClient, identity: int | UUID, form: str | None) -> Schema:
+def _schema(rest: Any, identity: int | UUID, form: str | None) -> Any:
     rest.clear_caches()  # They would answer in whichever form was first asked for.
     if isinstance(identity, UUID):
         return rest.get_schema_by_guid(str(identity), form)
     return rest.get_schema(identity, fmt=form)
 
 
-def _collect(
-    rest: SchemaRegistryClient, schema: Schema, form: str | None, found: dict[str, str]
-) -> None:
+def _collect(rest: Any, schema: Any, form: str | None, found: dict[str, str]) -> None:
     for reference in schema.references or ():
         if reference.name not in found:
             # Old records may still use a version that has since been deleted.

@@ -17,5 +17,10 @@ def framed(
     return (value[:length], value[length:]) if 0 < length <= len(value) else None
 
 
+def framed_key(key: bytes | None) -> Framed | None:
+    """Keys are often binary numbers or hashes, so only a likely id counts: from 1 to 2**24."""
+    return framed(key) if key and key[:2] == b"\0\0" and any(key[2:5]) else None
+
+
 def frame_of(schema_id: int) -> bytes:
     return b"\0" + schema_id.to_bytes(4)

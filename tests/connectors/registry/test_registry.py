@@ -296,6 +296,16 @@ def test_a_registry_that_is_away_rejects_nothing_and_known_schemas_still_serve(r
     assert len(pipe(known, new)) == 2
 
 
+def test_an_id_that_a_healthy_registry_has_no_answer_for_is_no_outage(registry, monkeypatch):
+    respond, bare = registry.respond, (404, {"error_code": 404, "message": "HTTP 404 Not Found"})
+    monkeypatch.setattr(
+        registry, "respond", lambda path, *rest: respond(path, *rest) if "types" in path else bare
+    )
+    pipe = Pipe(registry.url)
+    assert not pipe(b"\0\xff\xff\xff\xffnoise", b"\1" + bytes(range(20)))
+    assert ["has no schema" in each.detail for each in pipe.rejections.values()] == [True] * 2
+
+
 def test_a_second_address_serves_while_the_first_is_away(registry):
     with Registry() as failing:
         failing.answer = 503, {}
