@@ -98,7 +98,7 @@ def _stepper(classifier: Classifier) -> Callable[..., int]:
         "naive-bayes": naive_bayes.MultinomialNB(),  # type: ignore[no-untyped-call]
         "softmax": linear_model.SoftmaxRegression(optim.AdaGrad(ADAGRAD_RATE, ADAGRAD_EPSILON)),
         "logistic": one_vs_rest(linear_model.LogisticRegression()),
-        "passive-aggressive": one_vs_rest(linear_model.PAClassifier()),  # type: ignore[no-untyped-call]
+        "passive-aggressive": one_vs_rest(linear_model.PAClassifier()),
     }[classifier]
 
     def step(x: dict[int, float], label: int, predicted: bool = True) -> int:

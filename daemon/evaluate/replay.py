@@ -50,7 +50,7 @@ def filtered(
 
     learner = Learner(settings, Embeddings(vectors_for(settings)), examples=len(late) > 0)
     outputs, examples = _Matrix(vocabulary := Vocabulary()), _Matrix(vocabulary)
-    example_places, warming = [], 0
+    example_places, warming = list[int](), 0
     for start in range(0, len(records), BATCH):
         part = slice(start, start + BATCH)
         ids, alone = records[part].tolist(), label_only[part]
@@ -72,7 +72,7 @@ def filtered(
     size = outputs.bytes - len(late) * len(b"{}")
     if not len(late):
         return Output(_joined([outputs]), records, ~label_only, ~label_only, size, warming)
-    places = np.r_[np.arange(len(records)), np.array(example_places, int)]
+    places = np.r_[np.arange(len(records)), np.array(example_places, np.int64)]
     rows = np.argsort(places, kind="stable")
     rows = rows[(rows >= len(records)) | ~label_only[places[rows]]]
     emitted, features = rows < len(records), _joined([outputs, examples])[rows]

@@ -87,7 +87,6 @@ def run(options: Options) -> None:
     if options.surface:
         results.surface, planes = surface_study(labelled, config, assigned)
 
-    terminal.show(results, stderr=any(map(is_standard, outputs)))
     if options.json:
         _write(options.json, msgspec.json.encode(results) + b"\n")
     if options.save_config:
@@ -96,6 +95,8 @@ def run(options: Options) -> None:
         from termsieve.daemon.evaluate.report.page import render
 
         _write(options.report, render(results, projection, planes, config).encode())
+    # Last, so that a reader who closes the pipe does not cost the files.
+    terminal.show(results, stderr=any(map(is_standard, outputs)))
 
 
 def _stream_study(corpus: Corpus, config: Config, river: bool) -> tuple[StreamStudy, Verdict]:

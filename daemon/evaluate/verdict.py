@@ -89,9 +89,9 @@ def judge(study: StreamStudy, variants: Sequence[Variant], table: Table) -> Verd
     how = {variant.name: variant.how for variant in variants}
     for kind in served:
         if (name := verdicts[kind].recommended) not in (subject.name, chosen.name):
-            gain = f"{verdicts[kind].recommended_accuracy} points"
-            gain = "they are its reference" if name == verdicts[kind].reference else gain
-            details.append(f"If you run only {NAMES[kind]}, use {how[name]}: {gain}.")
+            why = f"{verdicts[kind].recommended_accuracy} points"
+            why = "they are its reference" if name == verdicts[kind].reference else why
+            details.append(f"If you run only {NAMES[kind]}, use {how[name]}: {why}.")
     outcome = _outcome([verdicts[kind] for kind in served], share)
     headline = _headline({kind: verdicts[kind].effect for kind in served}, share)
     return Verdict(outcome, headline, details, verdicts, chosen.name, as_yaml(chosen.config))
