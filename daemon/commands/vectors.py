@@ -40,7 +40,7 @@ def _words(corpus: Path, config: Config) -> list[str]:
         stoplist=StoplistSettings(method="none", min_documents=least),
         weights=WeightSettings(method="counts"),
     )
-    learner, rejected, first = Learner(settings), 0, ""
+    learner, rejected, first = Learner(settings), 0, None
     with (
         Reader(corpus, config.fields, config.files) as reader,
         progress(f"Reading {reader.name}", reader.size) as advance,
@@ -48,10 +48,8 @@ def _words(corpus: Path, config: Config) -> list[str]:
         for batch, dead_letters in reader.batches():
             texts = batch.documents().texts
             learner.add(Observations.of(texts, [None] * len(texts), settings.tokenizer))
-            rejected, first = (
-                rejected + len(dead_letters),
-                first or "".join(map(str, dead_letters[:1])),
-            )
+            rejected += len(dead_letters)
+            first = first or next(iter(dead_letters), None)
             advance(reader.consumed)
     if rejected:
         print(f"Left out {rejected:,} unusable records. The first is {first}", file=sys.stderr)

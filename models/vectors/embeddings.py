@@ -45,7 +45,7 @@ class Embeddings:
         return self._lsa.of(window.terms.keys)
 
     def skipgram(self, window: WindowText) -> Vectors:
-        """The file's, or else skip-gram's. LSA's stand in until the first training ends."""
+        """The file's, or else skip-gram's. LSA's stand in while that is far behind."""
         if self.pretrained or window.settings.vectors.file:
             return self.of(window)
         return self._skipgram.of(window) or self.of(window)

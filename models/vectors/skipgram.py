@@ -13,9 +13,10 @@ import numpy as np
 
 from termsieve.models.jit import Array
 from termsieve.models.text.index import rows_of
+from termsieve.models.vectors.settings import SkipGramSettings
 from termsieve.models.vectors.table import Vectors, WindowText, WordVectors
 
-HEAD_START = 500_000  # A stream of n words trains each new one HEAD_START / n times, at least.
+HEAD_START = 500_000  # After n words, new ones get HEAD_START / n passes, or `skipgram.share`.
 RATE = 0.025  # gensim's learning rate, for `skipgram.epochs` passes.
 MOST_HASTE = 3  # Fewer passes take longer steps, up to so many times as long.
 _LONGEST_SENTENCE = 10_000  # gensim ignores the rest of a longer one.
@@ -39,24 +40,23 @@ class SkipGram:
         self._training: Future[WordVectors] | None = None
         self._arrived = self._seen = 0  # The documents, and their words, up to the last training.
         self._credit = 0.0  # Words that may still be trained.
-        self._done = self._collected = 0  # Words trained: in all, and in `_trained`.
+        self._known = 0  # The documents up to the last training that has ended.
 
     def awaits_refresh(self, arrived: int) -> bool:
-        """Whether a training has ended that doubles all before it, or that no document follows."""
+        """Whether a training has ended that has doubled the documents known, or is the last."""
         ended = self._training is not None and self._training.done()
-        return ended and (self._done >= 2 * self._collected or arrived == self._arrived)
+        return ended and (self._arrived >= 2 * self._known or arrived == self._arrived)
 
     def collect(self) -> None:
         """Take the result of a training that has ended, or raise its error."""
         if (training := self._training) and training.done():
-            self._training, self._collected = None, self._done
+            self._training, self._known = None, self._arrived
             self._trained = training.result()
 
     def of(self, window: WindowText) -> Vectors | None:
-        """The vectors so far, after training on what is new or starting to."""
+        """Train on what is new, or start to. None while most of the window waits for that."""
         self.collect()
         if not self._training and (lesson := self._lesson(window)):
-            self._done += lesson.epochs * sum(map(len, lesson.documents))
             self._training = Future()
             work = partial(_settle, self._training, partial(train, lesson, self._trained))
             if self._background:
@@ -65,7 +65,7 @@ class SkipGram:
             else:
                 work()
                 self.collect()
-        if not self._trained:
+        if not self._trained or (self._training and window.arrived - self._known > window.size / 2):
             return None
         terms, values = self._trained.of(window.terms.keys)
         return Vectors(terms, values[:, 0])
@@ -84,22 +84,26 @@ class SkipGram:
             return None
 
         if self._trained:
-            passes = min(settings.epochs, max(settings.share, HEAD_START / self._seen))
-            self._credit = min(self._credit + passes * new, settings.epochs * settings.tokens)
-            epochs = max(1, min(settings.epochs, round(self._credit / new)))
-            # Documents at even steps through the new text, so that no part of it is passed over.
-            share = min(self._credit / epochs, settings.tokens, new) / new
-            chosen = np.flatnonzero(np.diff(np.ceil(np.arange(len(ends)) * share)) > 0)
-            self._credit -= epochs * (ends[chosen + 1] - ends[chosen]).sum()
+            epochs, chosen = self._afforded(ends, settings)
         else:
-            oldest = min(
-                np.searchsorted(ends, new - settings.tokens), np.searchsorted(ends, new) - 1
-            )
-            epochs, chosen = settings.epochs, np.arange(oldest, len(ends) - 1)
+            oldest, last = np.searchsorted(ends, [new - settings.tokens, new])
+            epochs, chosen = settings.epochs, np.arange(min(oldest, last - 1), last)
         documents = [words[ends[d] : ends[d + 1]] for d in chosen if ends[d] < ends[d + 1]]
         keys = window.terms.keys.copy()
         rate = RATE * min(MOST_HASTE, settings.epochs / epochs)
         return Lesson(keys, documents, epochs, rate, settings.dimensions) if documents else None
+
+    def _afforded(self, ends: Array, settings: SkipGramSettings) -> tuple[int, Array]:
+        """How many passes the new documents get, and which of them. `ends` counts their words."""
+        new = int(ends[-1])
+        passes = min(settings.epochs, max(settings.share, HEAD_START / self._seen))
+        self._credit = min(self._credit + passes * new, settings.epochs * settings.tokens)
+        epochs = max(1, min(settings.epochs, round(self._credit / new)))
+        # Documents at even steps through the new text, so that no part of it is passed over.
+        share = min(self._credit / epochs, settings.tokens, new) / new
+        chosen = np.flatnonzero(np.diff(np.ceil(np.arange(len(ends)) * share)) > 0)
+        self._credit -= epochs * (ends[chosen + 1] - ends[chosen]).sum()
+        return epochs, chosen
 
 
 def train(lesson: Lesson, earlier: WordVectors | None) -> WordVectors:

@@ -117,6 +117,16 @@ def test_a_snapshot_does_not_wait_for_training_in_the_background(monkeypatch):
     assert learner.refresh() and not learner.due
 
 
+def test_vectors_from_a_few_documents_do_not_judge_a_backlog(monkeypatch):
+    learner, go, train = learner_with(background=True), threading.Event(), skipgram.train
+    learner.fit(["a first", "few words"] * 2, ["red", "blue"] * 2)
+    wait_until(lambda: learner.due, "the first training")
+    monkeypatch.setattr(skipgram, "train", lambda *given: go.wait(60) and train(*given))
+    snapshot = learner.fit(*labelled(300))
+    go.set()
+    assert snapshot.rows["score"][snapshot.find(["redish", "blueish"])].all()
+
+
 def test_distances_by_a_files_vectors_with_stems_and_phrases():
     words = {"wonderful": 3, "wonders": 1, "plain": 0, "terrible": -4}
     values = np.array([[x, 0] for x in words.values()], np.float32)
