@@ -33,7 +33,7 @@ def test_refused_housekeeping_is_a_warning_and_learning_goes_on(new_pipeline, br
     lines = [json.loads(line) for line in replica.log.splitlines()]
     warnings = "\n".join(line["message"] for line in lines if line["level"] == "warning")
     assert "Unknown topic config name: SEGMENT.BYTES" in warnings
-    assert warnings.count("DeleteRecords") == 1
+    assert warnings.count("refuse to delete records") == 1
     assert "DescribeConfigs" in warnings
     assert topics.config(pipeline.models)["retention.ms"] == "-1"
     assert min(gateway.fetch_waits) >= 500, "a shorter wait may never get data from tiered storage"

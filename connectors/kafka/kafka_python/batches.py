@@ -15,8 +15,13 @@ Row = tuple[bytes | None, bytes | None, list[Header], int]  # Key, value, header
 _NULL = b"\x01"  # The length -1.
 
 
-def unpack(data: bytes, at: int, count: int, run: Run, base_offset: int, base_time: int) -> int:
-    """Add `count` records from position `at` to the run's lists, and return where they end."""
+def unpack(
+    data: bytes, at: int, stop: int, count: int, run: Run, base_offset: int, base_time: int
+) -> int:
+    """Add up to `count` records to the run's lists, from position `at` until one reaches `stop`.
+
+    Returns where they end.
+    """
     offsets, keys, values, headers, timestamps = (column.append for column in run[1:])  # type: ignore[attr-defined]
     for _ in range(count):
         length, at = _read_number(data, at)
@@ -33,6 +38,8 @@ def unpack(data: bytes, at: int, count: int, run: Run, base_offset: int, base_ti
         headers(own)
         if at != end or end > len(data):
             raise ValueError("a record is not as long as it says")
+        if at >= stop:
+            break
     return at
 
 

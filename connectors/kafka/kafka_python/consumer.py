@@ -29,7 +29,7 @@ class Consumer(ConsumerRebalanceListener):  # type: ignore[misc]
         self._reading: list[Partition] = []
         self._expired: Counter[Partition] = Counter()
         self.joining = bool(self._topics)
-        internals.read_runs(consumer)
+        internals.read_runs(consumer, reading.poll_bytes)
         if self._topics:
             consumer.subscribe(self._topics, listener=self)
 

@@ -20,11 +20,8 @@ from kafka.producer.producer_batch import ProducerBatch
 from kafka.record.default_records import DefaultRecord
 from kafka.record.memory_records import MemoryRecordsBuilder
 
-from termsieve.connectors.kafka.client import POLL_BYTES
 from termsieve.connectors.kafka.kafka_python.batches import Packed, unpack
 from termsieve.connectors.kafka.records import Partition, Run
-
-_PART_BYTES = 2**20  # About how much of a batch is turned into records at a time.
 
 
 class Connections(KafkaConnectionManager):  # type: ignore[misc]
@@ -103,9 +100,10 @@ def fetch_commits(consumer: Any, partitions: Collection[Any], seconds: float) ->
     return dict(consumer._coordinator.fetch_committed_offsets(partitions, seconds * 1000))
 
 
-def read_runs(consumer: Any) -> None:
+def read_runs(consumer: Any, poll_bytes: int) -> None:
     """Make each record that `poll` returns stand for many, as a `Run` in its value."""
     consumer._fetcher.__class__ = _Fetcher
+    consumer._fetcher.poll_bytes = poll_bytes
 
 
 class _Fetcher(Fetcher):  # type: ignore[misc]
@@ -116,13 +114,13 @@ class _Fetcher(Fetcher):  # type: ignore[misc]
 
     def fetched_records(self, *arguments: Any, **options: Any) -> tuple[Any, bool]:
         """Fetch no more while any is unread: a fetch for idle partitions would block the rest."""
-        self._room = POLL_BYTES
+        self._room = self.poll_bytes
         records, unread = super().fetched_records(*arguments, **options)
         return records, unread or bool(self._next_partition_records)
 
     def _append(self, drained: Any, part: Any, max_records: int, update_offsets: bool) -> int:
         """Take one run, and return how much of the poll's allowance of records that has used."""
-        part.batches.most = max_records
+        part.batches.most, part.batches.room = max_records, self._room
         if not super()._append(drained, part, 1, update_offsets):
             return 0
         taken = drained[part.topic_partition][-1].value
@@ -134,7 +132,8 @@ class _Batches:
     """A fetch's batches. The library checks each and skips aborted ones, then we read the rest."""
 
     def __init__(self, records: Any, partition: Partition, start: int) -> None:
-        self.most = self.taken_bytes = 0  # The next run's limit, and the last one's size.
+        self.most = self.room = 0  # The next run's limits, in records and in bytes.
+        self.taken_bytes = 0  # The last run's size.
         self._records = records
         self._partition = partition
         self._start = start
@@ -162,10 +161,12 @@ class _Batches:
     def _runs(self) -> Iterator[Run]:
         batch = iter(self._batch)  # This decompresses it.
         data, at, left = bytes(batch._buffer), batch._pos, batch.records_count
-        step = left * _PART_BYTES // (len(data) + 1) + 1
+        batch._buffer = None  # A paused partition would hold both copies.
         while left > 0:
-            run, count = Run(self._partition, [], [], [], [], []), min(left, step, self.most)
-            end = unpack(data, at, count, run, batch.base_offset, batch.first_timestamp)
+            run = Run(self._partition, [], [], [], [], [])
+            most, stop = min(left, self.most), at + self.room
+            end = unpack(data, at, stop, most, run, batch.base_offset, batch.first_timestamp)
+            count = len(run.offsets)
             self.taken_bytes, at, left = end - at, end, left - count
             appended = batch.timestamp_type == batch.LOG_APPEND_TIME
             yield run._replace(timestamps=[batch.max_timestamp] * count) if appended else run

@@ -11,14 +11,7 @@ from typing import Any
 
 from confluent_kafka import OFFSET_BEGINNING, KafkaError, KafkaException, Message, TopicPartition
 
-from termsieve.connectors.kafka.client import (
-    POLL_BYTES,
-    POLL_RECORDS,
-    TIMEOUT,
-    Reading,
-    jumped,
-    within,
-)
+from termsieve.connectors.kafka.client import POLL_RECORDS, TIMEOUT, Reading, jumped, within
 from termsieve.connectors.kafka.librdkafka.calls import translated
 from termsieve.connectors.kafka.records import (
     UNREADABLE_HEADERS,
@@ -42,6 +35,7 @@ class Consumer:
         self.joining = bool(reading.topics)
         self.group = reading.group
         self.native = consumer
+        self._poll_bytes = reading.poll_bytes
         self._in_use = threading.Lock()  # Closing must not free what a late commit still uses.
         self._topics = list(reading.topics)
         # The library's own positions can be stale just after a seek, so we follow its events.
@@ -97,8 +91,8 @@ class Consumer:
         """Take what has arrived in growing steps, since a step's size in bytes shows only after."""
         messages: list[Any] = self.native.consume(1, timeout)  # It waits for all that is asked.
         size = sum(map(len, messages))
-        while messages and len(messages) < POLL_RECORDS and size < POLL_BYTES:
-            fitting = (POLL_BYTES - size) * len(messages) // (size + 1) + 1
+        while messages and len(messages) < POLL_RECORDS and size < self._poll_bytes:
+            fitting = (self._poll_bytes - size) * len(messages) // (size + 1) + 1
             step = min(POLL_RECORDS - len(messages), 16 * len(messages), fitting)
             messages += (more := self.native.consume(step, 0))
             if len(more) < step:

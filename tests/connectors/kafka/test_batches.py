@@ -35,7 +35,9 @@ def test_batches_are_the_librarys_byte_for_byte_and_read_back(rows, limit):
         assert packed.latest_time == max(row[3] for row in part)
 
         run = empty_run()
-        assert unpack(packed.data, 0, len(part), run, 50, packed.first_time) == len(packed.data)
+        assert unpack(packed.data, 0, 2**30, len(part), run, 50, packed.first_time) == len(
+            packed.data
+        )
         headers = [each or [] for each in run.headers]
         assert list(zip(run.keys, run.values, headers, run.timestamps, strict=True)) == part
         assert run.offsets == list(range(50, 50 + len(part)))
@@ -46,4 +48,4 @@ def test_a_cut_record_is_never_read_as_a_shorter_one():
     data = their_records([(b"key", b"value", [("name", b"content")], 5)])
     for length in range(len(data)):
         with pytest.raises((ValueError, IndexError)):
-            unpack(data[:length], 0, 1, empty_run(), 0, 0)
+            unpack(data[:length], 0, 100, 1, empty_run(), 0, 0)
