@@ -46,7 +46,10 @@ def cleaned(texts: Sequence[str], settings: TokenizerSettings) -> bytes:
     """The texts in UTF-8, with END after each."""
     if settings.html:
         texts = [without_markup(without_codes(text)) for text in texts]
-    data = END.join([*[text.encode("utf-8", "replace") for text in texts], b""])
+    try:
+        data = END.join([*map(str.encode, texts), b""])
+    except UnicodeEncodeError:  # Half of a surrogate pair.
+        data = END.join([*(text.encode(errors="replace") for text in texts), b""])
     if ESCAPE in data:
         return cleaned(list(map(without_codes, texts)), replace(settings, html=False))
     for redact in redactors(settings.redact):
