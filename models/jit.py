@@ -23,6 +23,7 @@ SHARED = (
     "jit",
     "snapshot/render",
     "snapshot/sequences",
+    "snapshot/values",
     "text/characters",
     "text/index",
     "text/tokenizer",

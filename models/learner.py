@@ -1,7 +1,9 @@
 """The learner: documents and labels in, snapshots and training examples out."""
 
 import math
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import compress, groupby
 
 import numpy as np
@@ -10,7 +12,8 @@ from termsieve.models.jit import Array
 from termsieve.models.methods.selection import select
 from termsieve.models.settings import ModelSettings
 from termsieve.models.snapshot.lists import Lists
-from termsieve.models.snapshot.snapshot import Snapshot, Span
+from termsieve.models.snapshot.snapshot import Rule, Snapshot, Span
+from termsieve.models.tuning.tuner import Tuner
 from termsieve.models.vectors.embeddings import Embeddings
 from termsieve.models.window.clock import Clock
 from termsieve.models.window.drift import BLOCK, Drift
@@ -30,7 +33,7 @@ from termsieve.models.window.observations import (
 )
 from termsieve.models.window.past import PastSnapshots
 from termsieve.models.window.retention import UNLABELLED, max_terms
-from termsieve.models.window.schedule import Schedule, rows_until, text_bytes
+from termsieve.models.window.schedule import FIRST_REFRESH, Schedule, rows_until, text_bytes
 from termsieve.models.window.window import Window
 
 # Why the last refresh gave no model. These are metric labels too.
@@ -39,6 +42,10 @@ REASONS = {
     "no_labels": "no document in the window has a label; check fields.label",
     "one_class": f"fewer than two classes have {MIN_CLASS_DOCUMENTS} documents in the window",
 }
+# While one class comes alone, every term passes with a small value. With counts, naive Bayes would
+# give that class all the stop words, and later ones would never catch up.
+MUTED = Rule(sublinear=True, rescale=2.0, taper=0.5)
+TUNING_DOCUMENTS = 2000
 
 
 class Learner:
@@ -59,6 +66,7 @@ class Learner:
         self.join = Join(self.window, settings)
         self.clock = Clock(settings.window.age)
         self.drift = Drift()
+        self.tuner = Tuner(snapshot.origin.tuning if snapshot else None)
         self._examples = examples
         self._past = PastSnapshots()
         self._schedule = Schedule(settings)
@@ -117,7 +125,13 @@ class Learner:
     def fit(
         self, texts: Sequence[str], labels: Sequence[object], times: Times = None
     ) -> Snapshot | None:
-        """Learn a whole collection and refresh once, where nothing needs the models between."""
+        """Learn a whole collection and refresh once. A sample, as a stream, tunes the recipe."""
+        if self.settings.is_default and self.settings.tuning.classifier != "none":
+            chosen = np.random.default_rng(0).permutation(len(texts))[:TUNING_DOCUMENTS].tolist()
+            columns = [texts[row][:10_000] for row in chosen], [labels[row] for row in chosen]
+            scout = Learner(self.settings, Embeddings(self.embeddings.pretrained))
+            deque(scout.run(Observations.of(*columns, self.settings.tokenizer)), maxlen=0)
+            self.tuner = Tuner(scout.tuner.tuning)
         for start in range(0, len(texts), BLOCK):
             rows, tokenizer = slice(start, start + BLOCK), self.settings.tokenizer
             self.add(Observations.of(texts[rows], labels[rows], tokenizer, times and times[rows]))
@@ -179,11 +193,14 @@ class Learner:
         if retrain:
             self.embeddings.forget()
         evidence, window, now = self.evidence(), self.window, self.clock.now
+        tuning = self.tuner.step(evidence, self.model)
         if self.reason:
+            if self.settings.is_default and evidence.sizes.sum() >= FIRST_REFRESH:
+                self._warming = replace(self._warming, rule=MUTED)
             return None
         offsets = window.by_source(window.documents["text_at"])
         spans = dict(zip(window.ends, map(Span, offsets, window.ends.values()), strict=True))
-        snapshot = select(evidence, spans, None if math.isnan(now) else now)
+        snapshot = select(evidence, tuning, spans, None if math.isnan(now) else now)
         if self.snapshot and self.join:
             self._past.add(self.snapshot, self.join.seen, evidence.turns)
         self.snapshot = snapshot

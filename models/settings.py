@@ -65,6 +65,12 @@ class ModelSettings(Section):
             raise ValueError("stoplist.file: the method `fixed` needs a list of words")
 
     @property
+    def is_default(self) -> bool:
+        """Whether the user has left the methods to us. Only then is the recipe tuned."""
+        methods = self.stoplist.method, self.weights.method
+        return methods == ("fused", "fused") and self.stoplist.fraction is None
+
+    @property
     def needs_labels(self) -> bool:
         methods = STOPLISTS[self.stoplist.method], WEIGHTS[self.weights.method]
         return any(method.needs_labels for method in methods)

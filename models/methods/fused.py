@@ -1,122 +1,161 @@
 """The default: a smooth surface over the reference plane, with the hyperplanes as its prior.
 
-Weights are in units of ln(classes), so 1 means a term that is `classes` times as common in its
-best class as elsewhere. docs/accuracy.md measures what each constant adds.
+The evidence gives each term its `Traits`. Its weight, and whether it is stopped, follow from those
+and the recipe alone, so the tuner can try other recipes without counting again.
 """
 
-import numpy as np
-from scipy.sparse import csr_array
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from termsieve.models.jit import Array
-from termsieve.models.methods.caution import caution
+import numpy as np
+from numpy.typing import ArrayLike
+
+from termsieve.models.jit import Array, at, kernel
 from termsieve.models.methods.prior import votes
 from termsieve.models.methods.registry import Ranking, Weights
+from termsieve.models.tuning.recipe import Recipe
 from termsieve.models.window.evidence import Evidence
 
-SMOOTHING = 2.2
-ANECDOTE = 2  # A count this small is balanced only half-way.
+ANECDOTE = 1.5  # A count this small is balanced only half-way.
 WHOLE_CLASS = 20  # Documents.
-CUT = 0.3
 PATIENCE = 10  # A word is stopped only once so many labelled documents hold it.
-DOUBT, LEAST_WORTH = 1.0, 0.18
-SUPPORT = 2  # Where rare terms are noise, a term in one labelled document has half its weight.
-BURST_POWER, RARITY_POWER = 0.4, 0.32
-LEAST_RARITY = 0.01  # Or, under a negative power, a term in every document would outweigh all.
 MOST_BURST = 8  # One document that repeats a term without end must not make it heavy.
-TRIM = 78.0  # A document of this many terms keeps those above 0.7 of their root mean square.
-# A phrase partly repeats what its two words have said, and phrases make a document twice as long.
-PHRASE_CUT, PHRASE_WEIGHT, PHRASE_TRIM = 0.4, 0.65, 165.0
 
 
-def ranking(evidence: Evidence) -> Ranking:
-    heights = evidence.once(_heights)
+class Traits(NamedTuple):
+    """One of each for every term."""
+
+    height: Array  # 0 if it is evenly spread; about 1 if its best class has most of it.
+    labelled: Array  # The labelled documents that hold it.
+    rarity: Array  # Its IDF, as a share of that of a term in two documents.
+    burst: Array  # Its occurrences in a document that holds it.
+    phrase: Array  # 1 for a pair of words, and otherwise 0.
+
+
+# Columns of traits. A phrase that the model lacks is dropped, as one with no height would be.
+UNKNOWN_WORD = np.array([[0], [0], [1], [1], [0]], np.float32)
+UNKNOWN_PHRASE = np.array([[0], [1e6], [1], [1], [1]], np.float32)
+
+
+def traits_of(evidence: Evidence, recipe: Recipe | None) -> Traits:
+    """Without a recipe every height is 0, which needs no labels."""
+    return evidence.once(_Measuring(recipe))
+
+
+def ranking(evidence: Evidence, recipe: Recipe) -> Ranking:
+    traits = traits_of(evidence, recipe)
     if evidence.settings.stoplist.fraction is not None:
         # Most of a vocabulary is rare terms, whose heights are chance. They must go first.
-        return Ranking(heights * (1 + evidence.labelled) ** 0.25)
-    # Where no term stands out, what signal there is lies in slight differences of common words.
-    best = (heights**2 * evidence.labelled).max() / evidence.sizes.sum()
-    cut = CUT * max(evidence.once(caution).clarity, min(best, 1) ** 2)
-    # An even spread over a handful of documents is no reason to stop a term.
-    patience = np.where(evidence.phrases, PHRASE_CUT * PATIENCE / 2, cut * PATIENCE)
-    scores = np.maximum(heights, patience / (1 + evidence.labelled))
-    return Ranking(scores, np.where(evidence.phrases, PHRASE_CUT, cut))
+        return Ranking(traits.height * (1 + traits.labelled) ** 0.25)
+    return ranked(traits, recipe)
 
 
-def weights(evidence: Evidence) -> Weights:
-    settings = evidence.settings
-    noise, _, mean = evidence.once(caution)
-    values = _worth(evidence) * _topicality(evidence, noise) * _support(evidence.labelled, noise)
-    values *= np.where(evidence.phrases, PHRASE_WEIGHT, 1)
+def weights(evidence: Evidence, recipe: Recipe) -> Weights:
+    found = weighed(traits_of(evidence, recipe), recipe, usual_length(evidence.offsets))
     # Trimming stops terms too, so it gives way to a stoplist that the user has chosen.
-    chosen = settings.stoplist.method != "fused" or settings.stoplist.fraction is not None
-    trim = 0.0 if chosen else PHRASE_TRIM if settings.tokenizer.phrases else TRIM
-    unknown = float(DOUBT * _support(np.zeros(()), noise))
-    return Weights(values, unknown, sublinear=True, rescale=mean, trim=trim)
+    return found if evidence.settings.is_default else found._replace(trim=0.0)
 
 
-def _worth(evidence: Evidence) -> Array:
-    """A term's height, and the benefit of the doubt, which fades as labelled documents hold it."""
-    doubt = DOUBT**2 / (1 + evidence.labelled)
-    worth: Array = np.sqrt(evidence.once(_heights) ** 2 + doubt + LEAST_WORTH**2)
-    return worth
+def ranked(traits: Traits, recipe: Recipe) -> Ranking:
+    cut = np.where(traits.phrase, np.float32(recipe.phrase_cut), np.float32(recipe.cut))
+    # An even spread over a handful of documents is no reason to stop a term.
+    patience = PATIENCE / (1 + traits.phrase) / (1 + traits.labelled)
+    return Ranking(np.maximum(traits.height, cut * patience), cut)
 
 
-def _support(labelled: Array, noise: float) -> Array:
-    support: Array = (1 + labelled) / (1 + labelled + SUPPORT * noise)
-    return support
+def usual_length(offsets: Array) -> float:
+    return max(float(np.median(np.diff(offsets))), 1)
 
 
-def _topicality(evidence: Evidence, noise: float) -> Array:
-    """A topic's terms are in few documents, and recur within them.
-
-    Where rare terms are noise the classes are not topics, and rarity counts against a term.
-    """
-    documents, size = evidence.documents, evidence.size + 1
-    burst = np.minimum((evidence.occurrences + 1) / (documents + 1), MOST_BURST)
-    rarity = np.maximum(np.log(size / documents) / np.log(size / 2), LEAST_RARITY)
-    topicality: Array = burst**BURST_POWER * rarity ** (RARITY_POWER * (1 - 2 * noise))
-    return topicality
+def weighed(traits: Traits, recipe: Recipe, length: float) -> Weights:
+    (unknown,) = _values(Traits(*UNKNOWN_WORD), recipe).tolist()
+    shape = recipe.scale * length**recipe.taper, recipe.trim, recipe.taper, recipe.lead
+    return Weights(_values(traits, recipe), unknown, True, *map(float, shape))
 
 
-def _heights(evidence: Evidence) -> Array:
+def _values(traits: Traits, recipe: Recipe) -> Array:
+    """The height, and a benefit of the doubt that fades as labelled documents hold the term."""
+    squares = traits.height**2 + recipe.doubt**2 / (1 + traits.labelled) + recipe.floor**2
+    logs = np.log(squares) / 2 + recipe.topicality * np.log(traits.rarity * traits.burst)
+    logs = recipe.sharpness * logs + recipe.support * np.log(1 + traits.labelled)
+    values: Array = np.exp(logs) * (1 - (1 - recipe.phrase) * traits.phrase)
+    return values
+
+
+@dataclass(frozen=True)
+class _Measuring:
+    """Equal for equal recipes, so that the stoplist, the weights and the tuner share one result."""
+
+    recipe: Recipe | None
+
+    def __call__(self, evidence: Evidence) -> Traits:
+        documents, size = evidence.documents, evidence.size + 1
+        heights = _heights(evidence, self.recipe) if self.recipe else np.zeros(len(documents))
+        rarity = np.maximum(np.log(size / documents) / np.log(max(size, 3) / 2), 0.01)
+        burst = np.minimum((evidence.occurrences + 1) / (documents + 1), MOST_BURST)
+        columns = heights, evidence.labelled, rarity, burst, evidence.phrases
+        return Traits(*(column.astype(np.float32) for column in columns))
+
+
+def _heights(evidence: Evidence, recipe: Recipe) -> Array:
     """The log of smoothed x over smoothed y, at each term's best class."""
-    (x, y), classes = _plane(evidence), len(evidence.classes)
+    df, sizes, classes = evidence.df, evidence.sizes, len(evidence.classes)
+    text = 1 + df @ (evidence.labelled > 1).astype(np.int32)  # One class's unique ids are not text.
+    # A tiny class counts only in part, or a label mistyped twice would make every common word look
+    # like its own, or like the others'.
+    parts = np.minimum(sizes / min(WHOLE_CLASS, sizes.sum() / 100, sizes.mean() / 2), 1)
+    cast = votes(evidence, recipe.prior)
+    voted = (
+        (np.zeros(classes + 1), [], []) if cast is None else (cast.indptr, cast.indices, cast.data)
+    )
+    cells = *_typed(df.indptr, df.indices, df.data), *_typed(*voted, np.float64)
+    factors = recipe.balance * np.log(text.mean() / text)
+    x, y = _plane(*cells, sizes, factors, parts, evidence.labelled)
     # Chance puts a few documents in one class of two far more often than in one of twenty,
     # and the larger the classes, the less a term in a few of their documents matters.
-    smoothing = SMOOTHING * evidence.sizes.mean() ** 0.4 / classes**2
-    heights: Array = np.log((np.maximum(x, y) + smoothing) / (y + smoothing)) / np.log(classes)
+    smoothing = recipe.smoothing * sizes.mean() ** 0.25 / classes**2
+    ratios = (np.maximum(x, y) + smoothing) / (y + smoothing)
+    heights: Array = np.log2(ratios) / np.log2(classes) ** 0.75
     return heights
 
 
-def _plane(evidence: Evidence) -> tuple[Array, Array]:
-    """Each term's count in its best class, and the mean of the others.
-
-    A tiny class counts only in part, or a label mistyped twice would make every common word look
-    like its own, or like the others'.
-    """
-    cells, sizes = _balanced(evidence), evidence.sizes
-    part = np.minimum(sizes / min(WHOLE_CLASS, sizes.sum() / 100, sizes.mean() / 2), 1)
-    cells.data *= part[evidence.rows]
-    if (prior := votes(evidence)) is not None:
-        cells = cells + prior
-    terms, parts = cells.indices, np.repeat(part, np.diff(cells.indptr))
-    filled = cells.data + (1 - parts) * evidence.labelled[terms] / len(sizes)
-    x, others = np.zeros(cells.shape[1]), np.full(cells.shape[1], part.sum())
-    np.maximum.at(x, terms, filled)
-    best = np.flatnonzero(filled == x[terms])
-    rest = np.bincount(terms, cells.data, len(x))
-    rest[terms[best]] -= cells.data[best]
-    others[terms[best]] -= parts[best]
-    return x, np.maximum(rest, 0) / others
+def _typed(
+    rows: ArrayLike, terms: ArrayLike, cells: ArrayLike, kind: type = np.int32
+) -> list[Array]:
+    """A sparse matrix's arrays, of types that do not vary, so that the kernel is compiled once."""
+    return [np.asarray(rows, np.int32), np.asarray(terms, np.int32), np.asarray(cells, kind)]
 
 
-def _balanced(evidence: Evidence) -> csr_array:
-    """Document frequencies as if every class had as much text as the average one.
-
-    A count that may be chance stays near itself, or a small class's stray words would be decisive.
-    """
-    df = evidence.df
-    text = 1 + df @ (evidence.labelled > 1).astype(np.int32)  # One class's unique ids are not text.
-    chance = ANECDOTE * (1 - df.data / evidence.sizes[evidence.rows])
-    factors = (text.mean() / text)[evidence.rows] ** (df.data / (df.data + chance))
-    return csr_array((df.data * factors, df.indices, df.indptr), df.shape)
+@kernel
+def _plane(
+    rows: Array,
+    terms: Array,
+    counts: Array,
+    voted_rows: Array,
+    voted_terms: Array,
+    ballots: Array,
+    sizes: Array,
+    factors: Array,
+    parts: Array,
+    labelled: Array,
+) -> tuple[Array, Array]:
+    """Each term's balanced count in its best class, and the mean of the others."""
+    width = len(labelled)
+    x, own, part = np.zeros(width), np.zeros(width), np.zeros(width)
+    totals, cells = np.zeros(width), np.zeros(width)
+    for k in range(len(sizes)):
+        for j in range(rows[k], rows[k + 1]):
+            # A count that may be chance stays near itself, or a small class's strays would win.
+            count = counts[at(j)]
+            trust = count / (count + ANECDOTE * (1 - count / sizes[k]))
+            cells[at(terms[at(j)])] = count * np.exp(factors[k] * trust) * parts[k]
+        for j in range(voted_rows[k], voted_rows[k + 1]):
+            cells[at(voted_terms[j])] += ballots[j]
+        for row in terms[rows[k] : rows[k + 1]], voted_terms[voted_rows[k] : voted_rows[k + 1]]:
+            for term in row:
+                cell, cells[at(term)] = cells[at(term)], 0
+                filled = cell + (1 - parts[k]) * labelled[at(term)] / len(sizes)
+                totals[at(term)] += cell
+                if cell and filled > x[at(term)]:
+                    x[at(term)], own[at(term)], part[at(term)] = filled, cell, parts[k]
+    return x, np.maximum(totals - own, 0) / (parts.sum() - part)

@@ -4,25 +4,23 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from termsieve.models.jit import Array
-from termsieve.models.vectors.lsa import incidence, lsa, sample
+from termsieve.models.vectors.lsa import incidence, sample
 from termsieve.models.window.evidence import Evidence
-from termsieve.models.window.retention import UNLABELLED
 
 LEAST_UNLABELLED = 0.1  # A smaller share of the window does not repay training the embeddings.
-STRENGTH = 5  # However many vote on a term, they count as fewer labelled documents than this,
-HALF_STRENGTH_VOTES = 10  # and so many count as half of it.
+HALF_STRENGTH_VOTES = 10  # So many votes on a term count as half of the prior's strength.
 _BLOCK_CELLS = 2**22
 
 
-def votes(evidence: Evidence) -> csr_array | None:
-    """Classes by terms: documents to add to the counts. None where labels leave nothing to add."""
-    labelled = evidence.labels != UNLABELLED
-    if 1 - labelled.mean() < LEAST_UNLABELLED:
+def votes(evidence: Evidence, strength: float) -> csr_array | None:
+    """Classes by terms: documents to add to the counts, fewer than `strength` for any term."""
+    labelled = evidence.known
+    if not strength or 1 - labelled.mean() < LEAST_UNLABELLED:
         return None
     known, voters = (sample(evidence, np.flatnonzero(mask)) for mask in (labelled, ~labelled))
     matrix = incidence(evidence, np.r_[known, voters])
     points = _points(evidence, matrix)
-    classes, normals = _normals(points[: len(known)], evidence.labels[known])
+    classes, normals = _normals(points[: len(known)], evidence.members[known])
     sides, distances = _farthest(points[len(known) :], normals)
     if not distances.any():
         return None
@@ -34,24 +32,23 @@ def votes(evidence: Evidence) -> csr_array | None:
     ballots = distances / (shares / max(shares.mean(), 1e-9) + 0.1)[sides]
     shape = len(evidence.classes), len(voters)
     cast = csr_array((ballots, (classes[sides], np.arange(len(voters)))), shape) @ matrix
-    cast.data *= (STRENGTH / (cast.sum(axis=0) + HALF_STRENGTH_VOTES))[cast.indices]
+    cast.data *= (strength / (cast.sum(axis=0) + HALF_STRENGTH_VOTES))[cast.indices]
     return cast
 
 
 def _points(evidence: Evidence, matrix: csr_array) -> Array:
     """Each document's direction in embedding space, measured from their mean."""
-    vectors = evidence.embeddings.of(evidence, lsa)
+    vectors = evidence.embeddings.of(evidence)
     points = _unit(matrix[:, vectors.terms] @ vectors.values)
     placed = points.any(axis=1)  # A document with no embedded word stays on every plane.
     points[placed] -= points.sum(axis=0) / max(1, placed.sum())
     return points
 
 
-def _normals(points: Array, labels: Array) -> tuple[Array, Array]:
-    """The classes among `labels`, and the normal of the plane between each and the others."""
-    classes, rows = np.unique(labels, return_inverse=True)
-    members = csr_array((np.ones(len(rows), np.float32), (rows, np.arange(len(rows)))))
-    centroids = _unit(members @ points)
+def _normals(points: Array, members: csr_array) -> tuple[Array, Array]:
+    """The classes that have points, and the normal of the plane between each and the others."""
+    classes = np.unique(members.indices)
+    centroids = _unit((members.T @ points)[classes])
     return classes, centroids - centroids.mean(axis=0)
 
 

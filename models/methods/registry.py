@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from termsieve.models.jit import Array
+from termsieve.models.tuning.recipe import Recipe
 
 
 class Ranking(NamedTuple):
@@ -17,25 +18,29 @@ class Ranking(NamedTuple):
 
 
 class Weights(NamedTuple):
-    """What a weighting returns, given the window's `Evidence`."""
+    """What a weighting returns, given the window's `Evidence`. `Rule` explains the fields."""
 
     values: Array  # One a term, finite and not negative.
     unknown: float | None = None  # By default, that of a typical term seen once.
     sublinear: bool = False
-    rescale: float = 1.0  # The mean value of a document's terms; 0 leaves them as they are.
+    rescale: float = 1.0
     trim: float = 0.0
+    taper: float = 0.0
+    lead: float = 0.0
 
 
 class Method(NamedTuple):
     path: str
     needs_labels: bool = True
+    takes_recipe: bool = False
 
-    def __call__(self, evidence: object) -> Any:
-        return resolve_name(f"termsieve.models.methods.{self.path}")(evidence)
+    def __call__(self, evidence: object, recipe: Recipe | None = None) -> Any:
+        function = resolve_name(f"termsieve.models.methods.{self.path}")
+        return function(evidence, recipe or Recipe()) if self.takes_recipe else function(evidence)
 
 
 STOPLISTS = {
-    "fused": Method("fused:ranking"),
+    "fused": Method("fused:ranking", takes_recipe=True),
     "hyperplane": Method("hyperplane:ranking"),
     "chi2": Method("stoplists:chi2"),
     "mi": Method("stoplists:mutual_information"),
@@ -43,7 +48,7 @@ STOPLISTS = {
     "none": Method("stoplists:keep_all", needs_labels=False),
 }
 WEIGHTS = {
-    "fused": Method("fused:weights"),
+    "fused": Method("fused:weights", takes_recipe=True),
     "surface": Method("surface:over_documents"),
     "surface-tf": Method("surface:over_terms"),
     "tfidf": Method("weights:log_idf", needs_labels=False),

@@ -9,6 +9,8 @@ from termsieve.models.methods.cards import publishable
 from termsieve.models.methods.registry import STOPLISTS, WEIGHTS, Ranking, Weights
 from termsieve.models.snapshot.lists import Lists
 from termsieve.models.snapshot.snapshot import ROW, Origin, Rule, Snapshot, Span
+from termsieve.models.tuning.recipe import Tuning
+from termsieve.models.window.cells import Cells, best_by_term
 from termsieve.models.window.evidence import Evidence
 
 DEFAULT_FRACTION = 0.9
@@ -27,22 +29,35 @@ def stopped(ranking: Ranking, fraction: float | None) -> Array:
     return mask
 
 
+def candidates(evidence: Evidence) -> Array:
+    """A mask of the terms that enough documents hold for a snapshot to list them."""
+    least = evidence.settings.stoplist.min_documents
+    least = np.where(evidence.phrases, max(least, MIN_PHRASE_DOCUMENTS), least)
+    enough: Array = evidence.originals >= least
+    return enough
+
+
 def select(
-    evidence: Evidence, spans: Mapping[str, Span] | None = None, event_time: float | None = None
+    evidence: Evidence,
+    tuning: Tuning | None = None,
+    spans: Mapping[str, Span] | None = None,
+    event_time: float | None = None,
 ) -> Snapshot:
+    """The terms and weights depend on the evidence and on the tuning's recipe alone."""
     settings, choice = evidence.settings, evidence.settings.stoplist
-    ranking: Ranking = STOPLISTS[choice.method](evidence)
-    weights: Weights = WEIGHTS[settings.weights.method](evidence)
+    recipe = tuning.recipe if tuning else None
+    ranking: Ranking = STOPLISTS[choice.method](evidence, recipe)
+    weights: Weights = WEIGHTS[settings.weights.method](evidence, recipe)
 
     # A phrase is no candidate until it has been seen often enough, so a fraction ignores it.
-    ranked = ~evidence.phrases | (evidence.documents >= MIN_PHRASE_DOCUMENTS)
+    ranked = ~evidence.phrases | (evidence.originals >= MIN_PHRASE_DOCUMENTS)
     cut = ranking.cut[ranked] if isinstance(ranking.cut, np.ndarray) else ranking.cut
     kept = ranked.copy()
     kept[ranked] = ~stopped(Ranking(ranking.scores[ranked], cut), choice.fraction)
     values = np.where(kept & (weights.values >= _LEAST_WEIGHT), weights.values, 0)
 
     # An unknown phrase is dropped, so a stopped one needs no row.
-    common = ranked & (evidence.documents >= choice.min_documents)
+    common = candidates(evidence)
     window = evidence.terms, evidence.tokens, evidence.offsets
     common &= publishable(*window, settings.tokenizer.stems, choice.min_documents)
     listed = np.flatnonzero(common & (~evidence.phrases | (values > 0)))
@@ -60,9 +75,10 @@ def select(
         dict(zip(evidence.classes, evidence.sizes.tolist(), strict=True)),
         event_time,
         evidence.embeddings.checksum,
+        tuning,
     )
     unknown = _unknown(evidence, weights, values)
-    rule = Rule(unknown, weights.sublinear, weights.rescale, weights.trim)
+    rule = Rule(unknown, *weights[2:])
     terms = evidence.terms.take(listed)
     snapshot = Snapshot(settings.tokenizer, terms, rows, rule, origin, dict(spans or {}))
     return Lists(choice, settings.tokenizer).apply(snapshot)
@@ -79,11 +95,10 @@ def _unknown(evidence: Evidence, weights: Weights, values: Array) -> float:
 
 def _places(evidence: Evidence) -> Array:
     """Each term's strongest class, and its x and y there."""
-    x, y = evidence.plane(evidence.df)
+    df, sizes = evidence.df, evidence.sizes
     # Shrunk, or a class of two documents would own every word that both of them hold.
-    shares = evidence.df.data / (evidence.sizes[evidence.rows] + 20)
-    cells = np.flatnonzero(shares == evidence.max_by_term(shares)[evidence.df.indices])
-    places = np.zeros((3, len(evidence.documents)))
-    places[0] = -1
-    places[:, evidence.df.indices[cells]] = evidence.rows[cells], x[cells], y[cells]
+    _, classes, counts = best_by_term(df, lambda cells: cells.counts / (sizes[cells.classes] + 20))
+    held, places = np.flatnonzero(classes >= 0), np.zeros((3, len(classes)))
+    places[0] = classes
+    places[1:, held] = evidence.placer(df)(Cells(classes[held], held, counts[held]))
     return places

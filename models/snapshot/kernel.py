@@ -6,19 +6,19 @@ from typing import Any, Literal, NamedTuple, get_args
 import msgspec
 import numpy as np
 
-from termsieve.models.jit import Array, at, kernel, signed, step
+from termsieve.models.jit import Array, at, kernel, step
 from termsieve.models.snapshot.render import SCALE, render_features, render_terms, render_tokens
 from termsieve.models.snapshot.sequences import STOP, listed
+from termsieve.models.snapshot.values import Shape, merge, scaled
 from termsieve.models.text.characters import TABLE
 from termsieve.models.text.index import rows_of
 from termsieve.models.text.packing import packed
 from termsieve.models.text.settings import TokenizerSettings
-from termsieve.models.text.tokenizer import Tokens, is_phrase, scan, tokenize
+from termsieve.models.text.tokenizer import Tokens, is_phrase, scan
 
 Form = Literal["features", "tokens", "text", "vw"]
 _FORMS = {form: number for number, form in enumerate(get_args(Form))}
 _FEATURES, _TOKENS, _TEXT, _VW = _FORMS.values()
-_LOGS = 1 + np.log(np.arange(1, 65))
 _decode_features = msgspec.json.Decoder(dict[str, float]).decode
 # A table without its tokenizer, as a plain tuple: numba takes longer to unbox a named one than to
 # filter a short text.
@@ -35,9 +35,11 @@ class Table(NamedTuple):
     fates: Array
     typical: float  # The weight of a stopped term inside a sequence that is kept.
     phrases: bool
-    sublinear: bool  # Count a repeated term as 1 + ln(count).
-    rescale: float  # Scale each document to this mean value, unless 0.
-    trim: float  # Drop each document's weakest terms, unless 0; see `_trim`.
+    sublinear: bool  # `Rule` explains these five, which are a `Shape`.
+    rescale: float
+    trim: float
+    taper: float
+    lead: float
 
 
 class TermCounts(NamedTuple):
@@ -66,8 +68,6 @@ class Applied(NamedTuple):
 
 def apply(table: Table, tokens: Tokens, form: Form) -> Applied:
     """Filter a batch that was tokenized with `table.tokenizer`."""
-    if not isinstance(tokens, Tokens):
-        return apply(table, tokenize(tokens, table.tokenizer), form)[:2]
     lines, counts, picks, values, offsets = _apply(table[1:], tokens, _FORMS[form])
     weighed = Weighed(tokens, picks, values / SCALE, offsets)
     return Applied(lines.tobytes().split(b"\n")[:-1], TermCounts(*counts), weighed)
@@ -134,15 +134,16 @@ def _weigh(
     empty = 0
     for document in range(1, len(offsets)):
         empty += offsets[document - 1] == offsets[document]
+    shape = Shape(table.sublinear, table.rescale, table.trim, table.taper, table.lead)
     if in_order:
         if table.trim:
             ends = offsets.copy()
-            left, _ = _merge(tokens.keys, picks.copy(), weights, ends, table.sublinear, table.trim)
+            left, _ = merge(tokens.keys, tokens.offsets, picks.copy(), weights, ends, shape)
             picks = _occurrences(tokens.keys, picks, offsets, left, ends)
         values, kept = np.full(len(picks), SCALE, np.int64), len(picks)
     else:
-        picks, kept = _merge(tokens.keys, picks, weights, offsets, table.sublinear, table.trim)
-        values = _scaled(weights, offsets, table.rescale)
+        picks, kept = merge(tokens.keys, tokens.offsets, picks, weights, offsets, shape)
+        values = scaled(weights, offsets, shape)
     return picks, values, offsets, (len(tokens.keys), kept, unknown, empty)
 
 
@@ -182,69 +183,6 @@ def _listed_weight(table: Table, weight: float, fate: int) -> float:
 
 
 @kernel
-def _merge(
-    keys: Array, picks: Array, weights: Array, offsets: Array, sublinear: bool, trim: float
-) -> tuple[Array, int]:
-    """Each document's distinct terms, and how many occurrences they stand for.
-
-    Works in place, and leaves the terms' values in `weights`.
-    """
-    longest = 0
-    for document in range(1, len(offsets)):
-        longest = max(longest, offsets[document] - offsets[document - 1])
-    size = 64
-    while size < 4 * longest:
-        size *= 2
-    seen, counts = np.zeros(size, np.uint32), np.empty(len(picks), np.uint32)
-
-    read = written = 0
-    for document in range(1, len(offsets)):
-        written = _count(keys, picks, weights, read, offsets[document], written, seen, counts)
-        read, offsets[document] = offsets[document], written
-    for j in range(written):
-        weights[at(j)] *= _damped(counts[at(j)]) if sublinear else counts[at(j)]
-    if trim:
-        written = _trim(picks, weights, counts, offsets, trim)
-    return picks[:written], signed(counts[:written].sum())
-
-
-@step
-def _trim(picks: Array, values: Array, counts: Array, offsets: Array, trim: float) -> int:
-    """Drop the terms below each document's floor, and lower the others by half of it.
-
-    The floor nears the root mean square as a document outgrows `trim` terms, so a short one loses
-    little and the strongest term always stays.
-    """
-    start = written = 0
-    for document in range(1, len(offsets)):
-        end, squares = offsets[document], 0.0
-        for j in range(start, end):
-            squares += values[at(j)] ** 2
-        floor = np.sqrt(squares / (end - start + trim))
-        for j in range(start, end):
-            value = values[at(j)] if values[at(j)] > 0 else max(-values[at(j)], floor)
-            picks[at(written)], counts[at(written)] = picks[at(j)], counts[at(j)]
-            values[at(written)] = value - floor / 2
-            written += value >= floor
-        start, offsets[document] = end, written
-    return written
-
-
-@kernel
-def _scaled(values: Array, offsets: Array, mean: float) -> Array:
-    """In units of 1/SCALE, and never 0."""
-    scaled = np.empty(offsets[-1], np.int64)
-    for document in range(1, len(offsets)):
-        start, end, total = offsets[document - 1], offsets[document], 0.0
-        for j in range(start, end):
-            total += values[at(j)]
-        scale = SCALE * mean * (end - start) / total if mean else SCALE
-        for j in range(start, end):
-            scaled[at(j)] = max(1, int(values[at(j)] * scale + 0.5))
-    return scaled
-
-
-@kernel
 def _occurrences(keys: Array, picks: Array, offsets: Array, left: Array, ends: Array) -> Array:
     """Of each document's `picks`, those whose term is among its `left`. Works in place."""
     read = written = 0
@@ -255,42 +193,3 @@ def _occurrences(keys: Array, picks: Array, offsets: Array, left: Array, ends: A
             written += keys[pick] in terms
         read, offsets[document] = offsets[document], written
     return picks[:written]
-
-
-@step
-def _count(
-    keys: Array,
-    picks: Array,
-    weights: Array,
-    start: int,
-    end: int,
-    first: int,
-    seen: Array,
-    counts: Array,
-) -> int:
-    """Move a document's distinct terms to `picks[first:]`, count them, and return where they end.
-
-    `seen` holds positions + 1, so those of earlier documents read as empty and need no clearing.
-    """
-    written, mask = first, at(len(seen) - 1)
-    for j in range(start, end):
-        key = keys[picks[at(j)]]
-        # The stride keeps keys that share a slot from sharing the rest of their path.
-        slot, stride = key >> at(20) & mask, key >> at(44) | at(1)
-        while seen[slot] > first and keys[picks[at(seen[slot] - 1)]] != key:
-            slot = slot + stride & mask
-        if seen[slot] > first:
-            counts[at(seen[slot] - 1)] += 1
-            # A term that a list keeps at one of its places is not trimmed.
-            weights[at(seen[slot] - 1)] = min(weights[at(seen[slot] - 1)], weights[at(j)])
-        else:
-            picks[at(written)], weights[at(written)] = picks[at(j)], weights[at(j)]
-            counts[at(written)] = 1
-            written += 1
-            seen[slot] = written
-    return written
-
-
-@step
-def _damped(count: int) -> float:
-    return float(_LOGS[at(count - 1)] if count <= len(_LOGS) else 1 + np.log(count))

@@ -18,6 +18,7 @@ from termsieve.models.text import tokenizer
 from termsieve.models.text.index import index_of, rows_of
 from termsieve.models.text.settings import TokenizerSettings
 from termsieve.models.text.terms import Terms
+from termsieve.models.tuning.recipe import Tuning
 
 WARMING = "warming"
 _FORMAT_1_FIELDS = "phrases", "unknown", "sublinear", "rescale", "trim"
@@ -42,10 +43,12 @@ ROW = np.dtype(
 class Rule(msgspec.Struct, frozen=True):
     """How weights become a document's values."""
 
-    unknown: float = 1.0
-    sublinear: bool = False
-    rescale: float = 0.0
-    trim: float = 0.0
+    unknown: float = 1.0  # The weight of a term that the snapshot lacks.
+    sublinear: bool = False  # Count a repeated term as 1 + ln(count).
+    rescale: float = 0.0  # Scale each document to this mean value, unless 0.
+    trim: float = 0.0  # Drop each document's weakest terms, unless 0.
+    taper: float = 0.0  # Divide that mean by this power of the document's number of terms.
+    lead: float = 0.0  # A term at the start of a document weighs this much more.
 
 
 class Origin(msgspec.Struct, frozen=True):
@@ -58,6 +61,7 @@ class Origin(msgspec.Struct, frozen=True):
     classes: dict[str, int] = {}  # The documents of each.
     event_time: float | None = None
     vectors: str | None = None  # The checksum of `vectors.file`.
+    tuning: Tuning | None = None
 
 
 class Span(NamedTuple):
@@ -154,7 +158,8 @@ class Snapshot:
     def table(self) -> Table:
         weights = np.r_[np.float32(self.rule.unknown), self._signed_weights]
         rule = self.rule
-        options = self.tokenizer.phrases, rule.sublinear, float(rule.rescale), float(rule.trim)
+        shape = rule.sublinear, *map(float, (rule.rescale, rule.trim, rule.taper, rule.lead))
+        options = self.tokenizer.phrases, *shape
         lists = *trie_of(self.entries), self.typical_weight if self.entries else 0.0
         return Table(self.tokenizer, index_of(self.terms.keys), weights, *lists, *options)
 
@@ -212,6 +217,8 @@ def _restored(stored: _Stored) -> Snapshot:
         raise ValueError("a weight is out of range")
     rescale, trim, (least, most) = stored.rule.rescale, stored.rule.trim, _TRIM_RANGE
     if not (0 <= rescale <= _MOST_RESCALE and (trim == 0 or least <= trim <= most)):
+        raise ValueError("the rule is out of range")
+    if not (0 <= stored.rule.taper <= 1 and 0 <= stored.rule.lead <= _MOST_RESCALE):
         raise ValueError("the rule is out of range")
     if not ((rows["category"] >= -1) & (rows["category"] < len(stored.origin.classes))).all():
         raise ValueError("a category is out of range")

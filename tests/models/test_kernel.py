@@ -28,7 +28,8 @@ def random_case(seed):
     rows = np.zeros(len(known), ROW)
     rows["weight"] = [rng.choice([0, 1, 1e-5, 999, rng.random()]) for _ in known]
     rows["spared"] = [rng.random() < 0.1 for _ in known]
-    rule = Rule(rng.choice([0, 0.5]), rng.random() < 0.5, rng.choice([0, 0.75]), seed % 3 * 5.1)
+    shape = rng.choice([0, 0.75]), seed % 3 * 5.1, rng.choice([0, 0.3]), rng.choice([0, 1.5])
+    rule = Rule(rng.choice([0, 0.5]), rng.random() < 0.5, *shape)
     return Snapshot(TokenizerSettings(phrases, stems), Terms.of(known), rows, rule), texts
 
 

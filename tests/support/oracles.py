@@ -74,6 +74,7 @@ def kept(snapshot, text):
 
 def features(snapshot, text):
     values, mean = _values(snapshot, text), snapshot.rule.rescale
+    mean /= max(len(values), 1) ** snapshot.rule.taper
     scale = mean * len(values) / sum(values.values()) if mean and values else 1
     return {term: max(0.001, value * scale) for term, value in values.items()}
 
@@ -91,6 +92,8 @@ def _values(snapshot, text):
         term: weight * (1 + math.log(count) if rule.sublinear else count)
         for (term, weight), count in Counter(_unstopped(snapshot, text)).items()
     }
+    found = terms(text, snapshot.tokenizer.phrases, snapshot.tokenizer.stems)
+    values = {t: v * (1 + rule.lead * 8 / (8 + found.index(t))) for t, v in values.items()}
     floor = math.hypot(*values.values()) / math.sqrt(len(values) + rule.trim) if rule.trim else 0
     spared = snapshot.terms.take(snapshot.rows["spared"].nonzero()[0]).tolist()
     left = (term for term, value in values.items() if value >= floor or term in spared)

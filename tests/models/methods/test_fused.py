@@ -4,21 +4,21 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from termsieve.daemon.evaluate.online import NOTHING, predictions
-from termsieve.daemon.evaluate.stream import filtered
+from benchmarks.streams import COUNTS, Stream
 from termsieve.models.learner import Learner
 from termsieve.models.methods import fused, prior
-from termsieve.models.methods.caution import caution
 from termsieve.models.methods.selection import select
 from termsieve.models.settings import ModelSettings
 from termsieve.models.snapshot import kernel
+from termsieve.models.tuning.recipe import Recipe, Tuning
 from termsieve.schema import build
 from tests.support.oracles import labelled
 from tests.support.topical import by_term, columns, evidence_from, topical
 
 
 def fitted(texts, labels, settings=None):
-    return Learner(build(ModelSettings, settings or {})).fit(texts, labels)
+    fixed = {"tuning.classifier": "none"} | (settings or {})
+    return Learner(build(ModelSettings, fixed)).fit(texts, labels)
 
 
 def weights_of(snapshot):
@@ -27,17 +27,32 @@ def weights_of(snapshot):
 
 def test_values_worked_by_hand():
     evidence = evidence_from(["all own own", "all own", "all few", "all few"], list("aabb"))
-    smoothing = 2.2 * 2**0.4 / 4
+    smoothing = 2.2 * 2**0.25 / 4
     height = np.log2((2 + smoothing) / smoothing)
-    assert by_term(evidence, fused.ranking(evidence).scores)["own"] == pytest.approx(height)
-    # Of eight pairs of a term and a document, those of "all" agree one time in three.
-    kappa = ((4 + 4 / 3) / 8 - 0.5) / 0.5
-    noise = 1 / (1 + ((4 * kappa + 20 * 0.2) / 24 / 0.06) ** 2)
-    values = by_term(evidence, fused.weights(evidence).values)
-    own = (height**2 + 1 / 3 + 0.18**2) ** 0.5 * (4 / 3) ** 0.4
-    assert values["own"] == pytest.approx(own * 3 / (3 + 2 * noise))
-    rarity = (np.log(5 / 4) / np.log(5 / 2)) ** (0.32 * (1 - 2 * noise))
-    assert values["all"] == pytest.approx((1 / 5 + 0.18**2) ** 0.5 * rarity * 5 / (5 + 2 * noise))
+    assert by_term(evidence, fused.ranking(evidence, Recipe()).scores)["own"] == pytest.approx(
+        height
+    )
+    recipe = Recipe(sharpness=2, doubt=0.5, floor=0.2, topicality=0.25, scale=3, taper=0.5)
+    weights = fused.weights(evidence, recipe)
+    values = by_term(evidence, weights.values)
+    assert values["own"] == pytest.approx((height**2 + 0.25 / 3 + 0.04) * (4 / 3) ** 0.5)
+    rarity = np.log(5 / 4) / np.log(5 / 2)
+    assert values["all"] == pytest.approx((0.25 / 5 + 0.04) * rarity**0.5)
+    assert (weights.unknown, weights.rescale) == pytest.approx((0.25 + 0.04, 3 * 2**0.5))
+
+
+def test_a_recipe_can_go_as_far_as_plain_counts():
+    plain = Recipe(sharpness=0, cut=0, trim=0, lead=0, taper=0)
+    snapshot = select(evidence_from(*labelled(200)), Tuning(plain))
+    (features,) = kernel.features(snapshot.table, ["the redish unheard w1"])
+    assert features == dict.fromkeys(["the", "redish", "unheard", "w1"], 1)
+
+
+def test_a_snapshot_is_a_function_of_the_evidence_and_the_recipe():
+    evidence = evidence_from(*labelled(200))
+    recipes = Recipe(), Recipe(smoothing=9), Recipe()
+    first, other, again = (select(evidence, Tuning(each)).version for each in recipes)
+    assert first == again != other
 
 
 def styled(count, seed=0):
@@ -53,13 +68,11 @@ def styled(count, seed=0):
     return texts, y
 
 
-def test_where_only_common_words_tell_the_class_they_are_what_passes():
-    texts, y = styled(3000)
-    counts = build(ModelSettings, {"stoplist.method": "none", "weights.method": "counts"})
-    ours, plain = (filtered(each, texts, y.tolist()).features for each in (ModelSettings(), counts))
-    assert ours[1000:].nnz < plain[1000:].nnz / 2
-    for classifier in "naive_bayes", "softmax":
-        accuracy = [(predictions(classifier, each, y) == y)[1000:].mean() for each in (ours, plain)]
+def test_where_only_common_words_tell_the_class_they_are_what_counts():
+    stream = Stream.of("", *styled(3000))
+    ours, plain = stream.features({}), stream.features(COUNTS)
+    for classifier in "naive-bayes", "softmax":
+        accuracy = [stream.right(each, classifier)[1000:].mean() for each in (ours, plain)]
         assert accuracy[0] > accuracy[1] - 0.01
 
 
@@ -67,7 +80,6 @@ def test_noise_among_rare_terms_does_not_spare_a_common_word_where_others_are_cl
     texts, labels = labelled(2000)
     rng = random.Random(0)
     texts = [f"{text} id{rng.randrange(1000)} id{rng.randrange(1000)}" for text in texts]
-    assert caution(evidence_from(texts, labels)).noise > 0.8
     assert weights_of(fitted(texts, labels))["the"] == 0
 
 
@@ -139,10 +151,8 @@ def test_noise_in_a_skewed_stream_does_not_turn_naive_bayes_to_the_small_classes
     rng = np.random.default_rng(0)
     y = rng.choice(4, 3000, p=[0.75, 0.17, 0.05, 0.03])
     texts = [" ".join(f"w{n}" for n in rng.zipf(1.2, 200)) for _ in y]
-    shown = np.where(rng.random(len(y)) < share, y, NOTHING)
-    labels = [None if label == NOTHING else label for label in shown.tolist()]
-    guesses = predictions("naive_bayes", filtered(ModelSettings(), texts, labels).features, shown)
-    assert (guesses == y)[1000:].mean() > 0.65
+    stream = Stream.of("", texts, y.tolist()).labelled(share)
+    assert stream.right(stream.features({}), "naive-bayes")[1000:].mean() > 0.65
 
 
 def test_a_tiny_class_does_not_claim_a_word_that_a_large_one_uses_as_much():
@@ -159,7 +169,8 @@ def test_a_long_document_loses_a_larger_share_than_a_short_one():
     texts = [" ".join(unknown[:3] + strong[:1]), " ".join(unknown + strong * 2)]
     short, long = kernel.features(snapshot.table, texts)
     assert set(short) == {*unknown[:3], strong[0]} and set(long) == set(strong)
-    assert np.mean(list(long.values())) == pytest.approx(snapshot.rule.rescale, abs=0.001)
+    mean = snapshot.rule.rescale / len(long) ** snapshot.rule.taper
+    assert np.mean(list(long.values())) == pytest.approx(mean, abs=0.001)
 
 
 @pytest.mark.parametrize("settings", [{"stoplist.method": "none"}, {"stoplist.fraction": 0.5}])
@@ -190,9 +201,9 @@ def test_the_planes_sort_words_that_no_labelled_document_holds():
         for number, (text, label) in enumerate(zip(texts[30:], labels[30:], strict=True))
     ]
     evidence = evidence_from(texts, labels[:30] + [None] * 970)
-    votes = by_term(evidence, prior.votes(evidence).toarray().T)
+    votes = by_term(evidence, prior.votes(evidence, 5).toarray().T)
     assert votes["follower"][evidence.classes.index("a")] > 0.9 * votes["follower"].sum()
-    assert votes["follower"].sum() < prior.STRENGTH
+    assert votes["follower"].sum() < 5
     weights = weights_of(select(evidence))
     assert weights["follower"] > 2 * weights["stray"]
 
@@ -205,7 +216,7 @@ def test_plentiful_labels_outweigh_the_planes():
 
 
 def test_a_labelled_window_trains_no_embeddings():
-    assert prior.votes(evidence_from(*labelled(100))) is None
+    assert prior.votes(evidence_from(*labelled(100)), 5) is None
 
 
 @pytest.mark.filterwarnings("error")
@@ -225,6 +236,7 @@ def test_any_tiny_window_gives_usable_weights_and_the_same_twice(phrases):
 def test_thousands_of_classes_need_no_table_of_terms_by_classes():
     numbers = [number % 3000 for number in range(9000)]
     texts = ["the " + " ".join(f"w{n}x{k}" for k in range(8)) for n in numbers]
+    texts = [f"{text} id{number}" for number, text in enumerate(texts)]  # Copies would count once.
     evidence = evidence_from(texts, [f"c{n}" for n in numbers[:6000]] + [None] * 3000)
     select(evidence_from(texts[:2] * 3, list("abab") + [None] * 2))  # Compile first.
     tracemalloc.start()
