@@ -3,12 +3,12 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 
 from msgspec.structs import replace
 
-from termsieve.connectors.kafka.client import TIMEOUT, Admin, Client, Reading
+from termsieve.connectors.kafka.client import TIMEOUT, Admin, Client, Consumer, Reading
 from termsieve.connectors.kafka.failures import Denied, Unavailable
 from termsieve.connectors.kafka.publication import CLAIM, Assembler, Index, Publication, chunks
 from termsieve.connectors.kafka.ranges import read_between
@@ -47,9 +47,9 @@ class ModelReader:
         self._client, self._admin, self._on_damage = client, admin, on_damage
         self._start = admin.starts([self.partition])[self.partition]
         self.position = admin.ends([self.partition])[self.partition]
+        self._consumer: Consumer | None = None
+        self._at_hand: dict[int, Publication] = {}  # The last with a snapshot, and with `held`.
         self._read_tail()
-        self._consumer = client.consumer(Reading(wait=2.0))
-        self._consumer.read_from({self.partition: self.position})
 
     def _read_tail(self) -> None:
         """Go back until a publication proves that it is no deposed learner's, or to the start."""
@@ -67,23 +67,28 @@ class ModelReader:
         return self._assembler.term
 
     def poll(self, timeout: float) -> list[Publication]:
+        if not self._consumer:
+            self._consumer = self._client.consumer(Reading(wait=2.0))
+            self._consumer.read_from({self.partition: self.position})
         found = []
         for run in self._consumer.poll(timeout):
             if run.offsets[0] < self.position:
                 raise Unavailable(f"topic {self.partition.topic!r} has been made anew")
-            for publication in self._assemble(iter([run]), self._assembler):
+            for publication in self._assemble([run], self._assembler):
                 self._note(publication)
                 found.append(publication)
             self.position = run.end
+        self.position = max([self.position, *self._consumer.positions().values()])
         return found
 
     def catch_up(self) -> None:
         """Read on to the topic's present end."""
         end = self._admin.ends([self.partition])[self.partition]
+        if end < self.position:
+            raise Unavailable(f"topic {self.partition.topic!r} has been made anew")
         deadline = time.monotonic() + TIMEOUT
         while (before := self.position) < end:
             self.poll(0.5)
-            self.position = max([self.position, *self._consumer.positions().values()])
             if self.position > before:
                 deadline = time.monotonic() + TIMEOUT
             elif time.monotonic() > deadline:
@@ -99,6 +104,8 @@ class ModelReader:
         """The publication that begins at an offset of the index, unless it has been deleted."""
         if offset is None or offset < self._start:
             return None
+        if offset in self._at_hand:
+            return self._at_hand[offset]
         assembler = Assembler()
         found = next(self._assemble(self._records(offset), assembler), None)
         return found if assembler.first_offset == offset else None
@@ -110,7 +117,7 @@ class ModelReader:
     def _records(self, first: int) -> Iterator[Run]:
         return read_between(self._client, {self.partition: first}, {self.partition: self.position})
 
-    def _assemble(self, runs: Iterator[Run], assembler: Assembler) -> Iterator[Publication]:
+    def _assemble(self, runs: Iterable[Run], assembler: Assembler) -> Iterator[Publication]:
         for run in runs:
             for offset, key, value in zip(run.offsets, run.keys, run.values, strict=True):
                 try:
@@ -131,9 +138,13 @@ class ModelReader:
             index = replace(index, snapshots=(*index.snapshots, (offset, publication.made or 0.0)))
         self.latest = publication
         self.index = replace(index, held=offset) if publication.held else index
+        last = {self.index.held, *(offset for offset, _ in index.snapshots[-1:])}
+        known = self._at_hand | {offset: publication}
+        self._at_hand = {offset: each for offset, each in known.items() if offset in last}
 
     def close(self) -> None:
-        self._consumer.close()
+        if self._consumer:
+            self._consumer.close()
 
 
 class ModelWriter:

@@ -50,9 +50,9 @@ class Leader:
         self._restoring, self._cold, self._catching_up = bool(start.wanted), start.cold, True
         self._early: deque[Rows] = deque()  # What has been learnt during a cold start.
         self._horizon: dict[str, int] | None = None  # As last published.
-        self._unsent: Snapshot | None = None
+        self._unsent: Snapshot | None = None  # It outlives a failure to publish it.
         self._stale_since = math.inf  # When the learner first got what no refresh has seen.
-        self._look_every, self._published_at, self._unblocked_at = _LOOK_BUSY, 0.0, time.monotonic()
+        self._look_every, self._published_at = _LOOK_BUSY, 0.0
         self._passed_by(start.passed_by, "were deleted before any learner had read them")
 
     def _begin(self, last: Snapshot | None, owed: int, ends: Offsets) -> None:
@@ -78,22 +78,21 @@ class Leader:
         if time.monotonic() >= self._look_at and not self._look():
             return False
         if self._unsent:
-            self._publish(self._unsent, save=True)
+            self._publish(save=True)
         if self._restoring:
             self._restore()
         else:
             self._follow()
         reached = self._reader.reached()
-        metrics.LEARNER_LAG.set(
-            sum(max(e - reached[p], 0) for p, e in self._offsets.allowed.items())
-        )
+        lags = (end - reached[partition] for partition, end in self._offsets.allowed.items())
+        metrics.LEARNER_LAG.set(sum(max(lag, 0) for lag in lags))
         metrics.REBUILDING.set(self._restoring)
         return True
 
     def finish(self) -> None:
         """Save all, so that a restart repeats no example, nor any output if Kafka forgets."""
         if self._look():
-            self._publish(self._unsent, save=self._stale_since < math.inf or bool(self._unsent))
+            self._publish(save=self._stale_since < math.inf)
 
     def _look(self) -> bool:
         offsets, now = self._offsets, time.monotonic()
@@ -105,9 +104,9 @@ class Leader:
             return False
         self._reader.backlog.prune()
         if snapshot := self._learner.snapshot:
-            metrics.RETENTION_GAP.set(SavedState.of_snapshot(snapshot).expired(offsets.starts))
+            metrics.RETENTION_GAP.set(recovery.expired(snapshot, offsets.starts))
         if offsets.horizon() != self._horizon and now - self._published_at >= HORIZON_SECONDS:
-            self._publish(None, save=False)
+            self._publish(save=False)
         return True
 
     def _restore(self) -> None:
@@ -116,7 +115,6 @@ class Leader:
             self._learner.restore(rows.observations(), self._recovery.held)
         elif not self._reader.busy:
             self._restoring, self._idle_at = False, time.monotonic()
-            self._stale_since = self._idle_at
             self._refresh()
 
     def _follow(self) -> None:
@@ -134,16 +132,11 @@ class Leader:
             self._end_cold_start()
         elif self._refresh_due(idle, now):
             self._refresh()
-        if not idle:
-            self._skip_if_overloaded(now)
-        elif reader.blocked and now - self._unblocked_at > 2 * _LOOK_IDLE:
-            reader.backlog.scan(reader.read_ahead)
-            self._unblocked_at = time.monotonic()
-        else:
+        if idle:
             self._replica.health.stopping.wait(self._look_at - time.monotonic())
             self._idle_at = time.monotonic()
-        if not reader.blocked:
-            self._unblocked_at = now
+        else:
+            self._skip_if_overloaded(now)
 
     def _learn(self, rows: Rows) -> None:
         self._stale_since = min(self._stale_since, time.monotonic())
@@ -167,12 +160,12 @@ class Leader:
         return self._learner.due or now - self._stale_since >= interval
 
     def _refresh(self) -> None:
-        learner = self._learner
-        if learner.window.arrived < self._owed:
-            learner.slide()
+        if self._learner.window.arrived < self._owed:
+            self._learner.slide()
         else:
-            self._publish(learner.refresh(), save=True)
+            self._unsent = self._learner.refresh()
         self._stale_since = math.inf
+        self._publish(save=True)
 
     def _end_cold_start(self) -> None:
         """The filters have emitted their quota. Give them a model of it, if it makes one.
@@ -180,30 +173,25 @@ class Leader:
         Some of it may be waiting for its turn in time, and a class may have only such records. So
         a learner of its own makes this model, and the window still takes them in their turn.
         """
-        reader = self._reader
-        if reader.blocked:
-            reader.backlog.scan(reader.read_ahead)
-        if not (waiting := reader.peek()):
-            snapshot = self._learner.refresh()
-        else:
+        if waiting := self._reader.peek():
             first = Learner(self._learner.settings, self._learner.embeddings)
             first.add(Rows.joined([*self._early, *waiting]).observations())
-            snapshot = first.refresh()
-        if not snapshot:
+            self._unsent = first.refresh()
+            self._owed = self._unsent.origin.documents if self._unsent else 0
+        else:
+            self._unsent = self._learner.refresh()
+        if not self._unsent:
             log.warning("the first records give no model yet, so the filters go on without one")
         self._cold = False
-        self._publish(snapshot, save=True)
-        if snapshot and waiting:
-            self._owed = snapshot.origin.documents
+        self._publish(save=True)
 
-    def _publish(self, snapshot: Snapshot | None, *, save: bool) -> None:
-        self._unsent = snapshot
-        if save and not self._restoring and self._learner.window.arrived >= self._owed:
-            if self._examples:
+    def _publish(self, *, save: bool) -> None:
+        """Write the horizon and any new snapshot, and perhaps the state for a successor."""
+        snapshot, held = self._unsent, None
+        if save or snapshot:
+            if self._examples:  # A successor makes none of what lies before the saved ends.
                 self._examples.flush(self._admin)
             held = self._saving = SavedState(self._learner.held(), self._ends()).to_bytes()
-        else:
-            held = None
         self._cold &= not snapshot
         if not self._cold:
             self._early.clear()

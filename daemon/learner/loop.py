@@ -82,10 +82,6 @@ class LearnerLoop:
                 self._election = Election(self._replica.client, self._replica.settings)
                 self._failing_since = None
             raise
-        except BaseException:
-            self._election.close()
-            raise
-        self._election.close()
 
     def _going_on(self) -> bool:
         health = self._replica.health
@@ -134,3 +130,6 @@ class LearnerLoop:
             self._leader.close()
             self._leader = None
             log.info("no longer learning")
+
+    def close(self) -> None:
+        self._election.close()

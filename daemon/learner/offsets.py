@@ -26,6 +26,7 @@ class GroupOffsets:
         self._learn_only: list[Partition] = []
         self._listed_at = -METADATA_AGE
         self._gate: tuple[Offsets, Offsets] | None = None
+        self._gate_since = 0.0
         self._moved_at: dict[Partition, float] = {}
         self._looked_at = 0.0
 
@@ -73,7 +74,14 @@ class GroupOffsets:
                 self.allowed |= gate[0]
             else:
                 waiting.append(gate)
+        if not waiting or waiting[0] is not self._gate:
+            self._gate_since = self._looked_at
         self._gate = waiting[0] if waiting else None
+
+    @property
+    def gate_seconds(self) -> float:
+        """How long the learn-only records have been waiting for the input."""
+        return self._looked_at - self._gate_since
 
     def rewound(self, horizon: dict[str, int]) -> bool:
         """Whether the group has been moved back since it had committed these offsets."""

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from termsieve.connectors.kafka.client import Consumer, Reading
+from termsieve.connectors.kafka.failures import Unavailable
 from termsieve.connectors.kafka.horizon import sample_of
 from termsieve.connectors.kafka.ranges import read_between
 from termsieve.connectors.kafka.records import Offsets, Partition, Run
@@ -28,6 +29,7 @@ BUFFER_BYTES = 64 * 2**20  # Over all partitions.
 TOLERANCE_SECONDS = 3600.0  # How far a time may be ahead of the clock, or behind its partition.
 _FEW = 32  # With fewer in hand, a stray time cannot be told from its neighbours.
 _WORTH_A_SEEK = 20_000
+_SCAN_SECONDS = 2.0  # Learn-only records that have waited so long are behind a backlog.
 
 
 class InputReader:
@@ -35,21 +37,12 @@ class InputReader:
 
     def __init__(self, replica: Replica, offsets: GroupOffsets, starts: Offsets) -> None:
         self._fetched = dict(starts)
-        self.backlog = Backlog(offsets)
+        self.backlog, self._scanned_at = Backlog(offsets), 0.0
         self.samples: dict[str, tuple[int, int]] = {}
         self.expired = 0  # Records that Kafka deleted before they were read; the caller resets it.
         self.busy = False  # Whether the last call had more to read.
-        self.blocked: set[Partition] = set()  # Where a learn-only record waits for the filters.
-        self._client, self._handover, self._config = (
-            replica.client,
-            replica.handover,
-            replica.current(),
-        )
-        self._values, self._survey, self._offsets = (
-            replica.new_values(),
-            replica.filter.survey,
-            offsets,
-        )
+        self._replica, self._offsets = replica, offsets
+        self._config, self._values = replica.current(), replica.new_values()
         self._merge = Merge()
         self._wanted: dict[Partition, tuple[Array, int]] = {}
         self._latest: dict[Partition, float] = {}
@@ -84,15 +77,17 @@ class InputReader:
         """The next records that may be learnt. Partitions whose filter is behind are awaited."""
         self._wanted, readable = {}, self._offsets.readable
         self._read(readable)
-        stops = {
-            p: stop for p in self._offsets.late if (stop := self._first_waiting(p)) is not None
-        }
-        self.blocked = set(stops)
-        awaited = {*self._unread(readable), *self._offsets.pending()} - self.blocked
+        stops = self._stops()
+        waited = min(self._offsets.gate_seconds, time.monotonic() - self._scanned_at)
+        if stops and waited > _SCAN_SECONDS:
+            self._scan()
+        awaited = {*self._unread(readable), *self._offsets.pending()} - stops.keys()
         return self._merge.take(readable | stops, awaited, most)
 
     def peek(self) -> list[Rows]:
         """All that has been read and may be learnt, whatever its turn. It stays here."""
+        if self._stops():
+            self._scan()
         found = []
         for partition, end in self._offsets.readable.items():
             for rows in self._merge.lanes[partition].parts:
@@ -103,17 +98,26 @@ class InputReader:
                     found.append(Rows.joined([rows], np.flatnonzero(usable)))
         return found
 
-    def read_ahead(self, starts: Offsets, ends: Offsets) -> Iterator[tuple[Partition, Rows]]:
-        """Other records than those to learn, through a consumer of their own."""
-        for run in read_between(self._client, starts, ends):
-            yield run.partition, self._rows(run, self._values.decode(run))
+    def _stops(self) -> Offsets:
+        """For each learn-only partition, the first record that must wait for the filters."""
+        stops = {}
+        for partition, end in self._offsets.late.items():
+            for rows in self._merge.lanes[partition].parts:
+                waiting = rows.offsets[self.backlog.must_wait(partition, rows)]
+                if len(waiting) and waiting[0] < end:
+                    stops[partition] = int(waiting[0])
+                    break
+        return stops
 
-    def _first_waiting(self, partition: Partition) -> int | None:
-        for rows in self._merge.lanes[partition].parts:
-            waiting = rows.offsets[self.backlog.must_wait(partition, rows)]
-            if len(waiting):
-                return int(waiting[0]) if waiting[0] < self._offsets.late[partition] else None
-        return None
+    def _scan(self) -> None:
+        def read(starts: Offsets, ends: Offsets) -> Iterator[tuple[Partition, Rows]]:
+            for run in read_between(self._replica.client, starts, ends):
+                if self._replica.health.stopping.is_set():
+                    raise Unavailable("stopped while reading the backlog ahead")
+                yield run.partition, self._rows(run, self._values.decode(run))
+
+        self.backlog.scan(read)
+        self._scanned_at = time.monotonic()
 
     def _unread(self, ends: Offsets) -> list[Partition]:
         return [partition for partition, end in ends.items() if self._fetched[partition] < end]
@@ -122,11 +126,9 @@ class InputReader:
         """Fill the lanes that run low: from the filter if it has the records, else from Kafka."""
         for partition in self._offsets.allowed:
             self._fetched.setdefault(partition, 0)
-        local = set()
+        local, handover, share = set(), self._replica.handover, self._share()
         for p in ends:
-            while self._low(p) and (
-                piece := self._handover.take(p, self._fetched[p], self._share())
-            ):
+            while self._low(p) and (piece := handover.take(p, self._fetched[p], share)):
                 self._add(p, piece)
                 local.add(p)
         hungry = set(filter(self._low, self._unread(ends)))
@@ -147,7 +149,7 @@ class InputReader:
         self._remote, self._paused = set(partitions), set()
         if partitions or self._consumer:
             reading = Reading(partition_bytes=min(max(self._share() // 8, 2**15), 2**20))
-            self._consumer = self._consumer or self._client.consumer(reading)
+            self._consumer = self._consumer or self._replica.client.consumer(reading)
             self._consumer.read_from({p: self._fetched[p] for p in partitions})
 
     def _fetch(self, hungry: set[Partition]) -> None:
@@ -174,7 +176,9 @@ class InputReader:
     def _decode(self, run: Run) -> Decoded:
         decoded = self._values.decode(run)
         if not self._wanted:
-            self._survey.add(decoded.batch, decoded.rejections.values(), self._values.findings)
+            self._replica.filter.survey.add(
+                decoded.batch, decoded.rejections.values(), self._values.findings
+            )
         if decoded.rejections and run.partition in self._offsets.late:  # Filters report the rest.
             row, (_, detail) = min(decoded.rejections.items())
             count, where = len(decoded.rejections), f"{run.partition}:{run.offsets[row]}"

@@ -57,11 +57,6 @@ class SavedState(NamedTuple):
         }
         return seal(msgspec.msgpack.encode((steps, self.ends)))
 
-    def expired(self, starts: Offsets) -> int:
-        """How many of the window's documents lie before the start of their partitions."""
-        found = ((self.held.get(str(partition)), start) for partition, start in starts.items())
-        return sum(int(held.window.searchsorted(start)) for held, start in found if held)
-
 
 @dataclass
 class Recovery:
@@ -131,13 +126,19 @@ def _resume_model(recovery: Recovery, state: SavedState, starts: Offsets, model:
         recovery.owed = snapshot.origin.documents
         return
     recovery.snapshot, recovery.made = snapshot, model.publication.made
-    if lost := state.expired(starts):
+    if lost := expired(snapshot, starts):
         recovery.owed = snapshot.origin.documents
         log.warning(
             "%d documents of the last window have expired from Kafka, whose retention is shorter "
             "than the window; the last model serves until as many have been learnt",
             lost,
         )
+
+
+def expired(snapshot: Snapshot, starts: Offsets) -> int:
+    """How many of a snapshot's documents lie before the start of their partitions."""
+    spans = ((snapshot.spans.get(str(partition)), start) for partition, start in starts.items())
+    return sum(int(span.held.searchsorted(start)) for span, start in spans if span)
 
 
 def newest_part(starts: Offsets, ends: Offsets, count: int) -> Offsets:

@@ -54,6 +54,7 @@ def serve(current: CurrentConfig, health: Health, filter: Filter, role: Role) ->
     # A batch is tens of thousands of short-lived tuples, which are not worth searching for cycles.
     gc.set_threshold(100_000)
     loops: dict[str, Loop] = {}  # The first is the main one, which liveness follows.
+    closers: dict[str, Loop] = {}
     main_done = threading.Event()
     if filters:
         with health.busy():  # Compile now, or the whole group would wait for it.
@@ -68,8 +69,9 @@ def serve(current: CurrentConfig, health: Health, filter: Filter, role: Role) ->
     if learns:
         from termsieve.daemon.learner.loop import LearnerLoop  # A filter need not load the methods.
 
-        loops["learner"] = LearnerLoop(replica, main_done if filters else None).run
-    _run_together(loops, health, main_done)
+        learner = LearnerLoop(replica, main_done if filters else None)
+        loops["learner"], closers["learner"] = learner.run, learner.close
+    _run_together(loops, closers, health, main_done)
 
 
 def _prepare(
@@ -91,7 +93,9 @@ def _prepare(
                     raise
 
 
-def _run_together(loops: dict[str, Loop], health: Health, main_done: threading.Event) -> None:
+def _run_together(
+    loops: dict[str, Loop], closers: dict[str, Loop], health: Health, main_done: threading.Event
+) -> None:
     """If one loop dies the others are stopped in good order, and then its error is raised."""
     errors: list[BaseException] = []
 
@@ -102,6 +106,8 @@ def _run_together(loops: dict[str, Loop], health: Health, main_done: threading.E
             errors.append(error)
         finally:
             health.stopping.set()
+            if name in closers:
+                closers[name]()
 
     first, *others = loops
     threads = [threading.Thread(None, watched, n, (n, False), daemon=True) for n in others]
