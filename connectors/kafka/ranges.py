@@ -14,7 +14,7 @@ def read_between(client: Client, starts: Offsets, ends: Offsets) -> Iterator[Run
     unread = {partition: at for partition, at in starts.items() if at < ends[partition]}
     if not unread:
         return
-    with closing(client.consumer(Reading())) as consumer:
+    with closing(client.consumer(Reading(poll_bytes=2**20))) as consumer:
         consumer.read_from(unread)
         deadline = time.monotonic() + TIMEOUT
         while unread:

@@ -66,6 +66,6 @@ class Backlog:
         doubtful: Array = rows.offsets >= self._offsets.allowed[partition]
         doubtful &= rows.table["kind"] == DOCUMENT
         if (covered := rows.offsets < self._covered.get(partition, 0)).any() and doubtful.any():
-            first, last = (self._digests.searchsorted(rows.digests, s) for s in ("left", "right"))  # type: ignore[call-overload]
+            first, last = (self._digests.searchsorted(rows.digests, s) for s in ("left", "right"))
             doubtful &= ~covered | (first < last).any(axis=1)
         return doubtful

@@ -41,7 +41,8 @@ class ExampleWriter:
             return
         if not self._producer:
             self._rules = rules_of(admin, self._topic)
-            self._producer = self._replica.client.producer(*[self._rules.max_bytes] * 2)
+            limit = self._rules.max_bytes
+            self._producer = self._replica.client.producer(limit, limit)
         records = self._acceptable()
         if records:
             keys, values = zip(*records, strict=True)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from termsieve.connectors.kafka.records import Partition
 from termsieve.daemon.learner.rows import Rows
 
-MAX_BYTES = 96 * 2**20
+MAX_BYTES = 48 * 2**20
 
 
 class Piece(NamedTuple):

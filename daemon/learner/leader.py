@@ -30,6 +30,7 @@ OVERLOAD_SECONDS, OVERLOAD_SECONDS_JOINING = 30.0, 600.0
 HORIZON_SECONDS = 2.0  # How far the model topic may be behind the group's offsets.
 _LOOK_BUSY, _LOOK_IDLE = 0.2, 1.0
 _STEP_RECORDS = 4000
+_EARLY_BYTES = 32 * 2**20
 
 
 class Leader:
@@ -143,7 +144,7 @@ class Leader:
         examples = self._learner.add(rows.observations())
         if self._cold:
             self._early.append(rows)
-            while sum(map(len, self._early)) - len(self._early[0]) > 10 * QUOTA:
+            while sum(each.nbytes for each in self._early) > _EARLY_BYTES:
                 self._early.popleft()
         if self._examples:
             self._examples.add(examples, rows)
@@ -175,7 +176,8 @@ class Leader:
         """
         if waiting := self._reader.peek():
             first = Learner(self._learner.settings, self._learner.embeddings)
-            first.add(Rows.joined([*self._early, *waiting]).observations())
+            for rows in [*self._early, *waiting]:
+                first.add(rows.observations())
             self._unsent = first.refresh()
             self._owed = self._unsent.origin.documents if self._unsent else 0
         else:

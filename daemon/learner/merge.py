@@ -12,6 +12,7 @@ from termsieve.daemon.learner.rows import Rows
 from termsieve.models.jit import Array
 
 _NEIGHBOURS = 4
+_TAKE_BYTES = 8 * 2**20  # Putting records in order makes several copies of them.
 
 
 def _turns(times: Array) -> Array:
@@ -93,6 +94,8 @@ class Merge:
         if not len(order):
             return None
         owners = np.repeat(np.arange(len(ready)), list(map(len, ready.values())))
+        sizes = np.array([lane.nbytes / len(lane) for lane in ready])[owners[order]]
+        order = order[: 1 + sizes.cumsum().searchsorted(_TAKE_BYTES)]
         counts = np.bincount(owners[order], minlength=len(ready)).tolist()
         parts = [part for lane, n in zip(ready, counts, strict=True) for part in lane.release(n)]
         return Rows.joined(parts, np.sort(order).searchsorted(order))

@@ -148,7 +148,7 @@ class InputReader:
     def _seek(self, partitions: Collection[Partition]) -> None:
         self._remote, self._paused = set(partitions), set()
         if partitions or self._consumer:
-            reading = Reading(partition_bytes=min(max(self._share() // 8, 2**15), 2**20))
+            reading = Reading(poll_bytes=min(max(self._share() // 8, 2**15), 2**20))
             self._consumer = self._consumer or self._replica.client.consumer(reading)
             self._consumer.read_from({p: self._fetched[p] for p in partitions})
 

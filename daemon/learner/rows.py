@@ -84,10 +84,10 @@ class Rows:
     def offsets(self) -> Array:
         return self.table["offset"]
 
-    @property
+    @cached_property
     def nbytes(self) -> int:
         _, starts, ends, keys, _ = self.tokens
-        text = int(ends[-1]) - int(starts[0]) if len(keys) else 0
+        text = int(ends.max()) - int(starts.min()) if len(keys) else 0
         return _ROW_BYTES * len(self) + text + int(starts.nbytes + ends.nbytes + keys.nbytes)
 
     @cached_property
@@ -97,7 +97,7 @@ class Rows:
         terms = np.diff(sums).view(np.int64)
         pairs = zip(self.table["id"].tolist(), terms.tolist(), strict=True)
         ids = [digest if id_ is None else hash(str(id_)) for id_, digest in pairs]
-        return np.c_[terms, np.array(ids, np.int64)]
+        return np.column_stack([terms, np.array(ids, np.int64)])
 
     def observations(self) -> Observations:
         table, ids = self.table, self.table["id"].tolist()
