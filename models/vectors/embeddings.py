@@ -31,7 +31,7 @@ class Embeddings:
         """Have LSA start again. Skip-gram needs no telling, since it follows the new text."""
         self._lsa = None
 
-    def of(self, window: WindowText, shim: object = lsa) -> Vectors:  # SHIM
+    def of(self, window: WindowText) -> Vectors:
         """The file's; or LSA's, made anew once the window has doubled or half has turned over."""
         if self.pretrained:
             return self.pretrained.of(window.terms.keys)
