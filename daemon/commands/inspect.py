@@ -17,7 +17,7 @@ from termsieve.daemon.filter.survey import counted
 from termsieve.daemon.process.logs import printable
 from termsieve.errors import ConfigError, TermsieveError
 from termsieve.models.snapshot.lists import Lists
-from termsieve.models.snapshot.snapshot import Snapshot
+from termsieve.models.snapshot.snapshot import Origin, Snapshot
 
 _TERMS_A_CLASS = 8
 _SURE_PREFIX = 6
@@ -123,6 +123,7 @@ def _summary(snapshot: Snapshot, limit: int) -> Iterator[str]:
         ("methods", f"stoplist {origin.stoplist}, weights {origin.weights}"),
         ("tokenizer", ", ".join(options)),
         ("vectors", (origin.vectors and f"SHA-256 {origin.vectors}") or ""),
+        *_recipe(origin),
         ("window", f"{counted(origin.documents, 'document')}, {classes}"),
         ("stream time", _time(origin.event_time)),
         ("offsets", _list([f"{s} [{a}, {b})" for s, (a, b) in snapshot.bounds.items()], limit)),
@@ -130,6 +131,14 @@ def _summary(snapshot: Snapshot, limit: int) -> Iterator[str]:
         ("stopped", _list(stops, limit, stopped)),
     ]
     yield from _table([fact for fact in facts if fact[1]], "<<")
+    if origin.tuning and origin.tuning.accuracy:
+        scores = [
+            (name, f"{ours:.1%}", f"{theirs:.1%}", f"{100 * (ours - theirs):+.1f}")
+            for name, (ours, theirs) in origin.tuning.accuracy.items()
+        ]
+        heading = f"accuracy on {counted(origin.tuning.documents, 'document')}"
+        yield ""
+        yield from _table([(heading, "emitted", "baseline", "gain"), *scores], "<>>>")
     largest = sorted(origin.classes, key=lambda name: -origin.classes[name])[:limit]
     if categories := explain.categories(snapshot, largest, _TERMS_A_CLASS):
         rows = [(c.name, f"{c.documents:,}", ", ".join(c.terms)) for c in categories]
@@ -137,6 +146,18 @@ def _summary(snapshot: Snapshot, limit: int) -> Iterator[str]:
         yield from _table([("class", "documents", "top terms"), *rows], "<><")
     if len(origin.classes) > limit:
         yield f"and {len(origin.classes) - limit:,} more; raise --limit to see them"
+
+
+def _recipe(origin: Origin) -> list[tuple[str, str]]:
+    """Only the default method has a recipe."""
+    if not origin.tuning or "fused" not in (origin.stoplist, origin.weights):
+        return []
+    values = (f"{name} {value:.3g}" for name, value in asdict(origin.tuning.recipe).items())
+    return [
+        ("recipe", ", ".join(values)),
+        ("tuned for", origin.tuning.classifier),
+        ("why", origin.tuning.reason),
+    ]
 
 
 def _explanation(snapshot: Snapshot, config: Config, text: str) -> Iterator[str]:

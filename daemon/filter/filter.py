@@ -3,6 +3,8 @@
 import threading
 from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from termsieve.connectors.formats.batch import Arrays, Batch, Rendered
@@ -15,7 +17,7 @@ from termsieve.daemon.process import metrics
 from termsieve.models.jit import Array
 from termsieve.models.snapshot import kernel
 from termsieve.models.snapshot.lists import Lists
-from termsieve.models.snapshot.snapshot import WARMING, Snapshot
+from termsieve.models.snapshot.snapshot import WARMING, Rule, Snapshot
 from termsieve.models.text.tokenizer import Tokens, tokenize
 from termsieve.models.vectors import pooling
 from termsieve.word_vectors import vectors_for
@@ -35,6 +37,7 @@ class Filter:
         self.previous: Snapshot | None = None  # The model before that one.
         self.last_rejection: Rejection | None = None
         self.rejected_in_a_row = 0
+        self.warming_rule = Rule()  # How terms are valued while there is no model.
         self._warm = False
         self._encoder = Encoder(config.fields, config.emit)
         self._form: kernel.Form = "features" if config.emit == "vector" else config.emit
@@ -45,22 +48,23 @@ class Filter:
     @property
     def snapshot(self) -> Snapshot:
         """What the next batch is filtered with."""
-        return self.model if self._warm and self.model else self.lists.apply(None)
+        return self.model if self._warm and self.model else self._warming(self.warming_rule)
 
     def configure(self, config: Config) -> None:
         """Take the lists of terms to keep and to stop, which hold whatever the model."""
         with self._changing:
             self._config = config
-            self.lists = Lists(config.stoplist, config.tokenizer)
+            lists = self._lists = Lists(config.stoplist, config.tokenizer)
+            self._warming = cache(lambda rule: replace(lists.apply(None), rule=rule))
             if self.latest:
-                self.model = self.lists.apply(self.latest)
+                self.model = self._lists.apply(self.latest)
                 metrics.show_model(self.model)
 
     def use(self, snapshot: Snapshot | None, made: float | None = None) -> None:
         """Apply this snapshot, with its own tokenizer, from now on; None passes all terms."""
         if snapshot is not None and snapshot is not self.latest:
             with self._changing:
-                model = self.lists.apply(snapshot)
+                model = self._lists.apply(snapshot)
                 if self.model and self.model.version != model.version:
                     self.previous = self.model
                 self.latest, self.model = snapshot, model
@@ -74,7 +78,9 @@ class Filter:
         """Any snapshot of a learner's, under the lists as they are now."""
         if snapshot is self.latest and self.model:
             return self.model
-        return self.lists.apply(None if snapshot.version == WARMING else snapshot)
+        if snapshot.version == WARMING:
+            return self._warming(snapshot.rule)
+        return self._lists.apply(snapshot)
 
     def tokenize(self, batch: Batch) -> Tokens:
         """A learner may share these if its tokenizer is that of `snapshot`."""

@@ -107,7 +107,7 @@ def describe(role: str, pinned: bool, ready: Callable[[], bool]) -> None:
 
 def accuracy_of(snapshot: Snapshot | None) -> dict[str, tuple[float, float]]:
     """Each classifier's accuracy on what was emitted and on the baseline, if it was measured."""
-    tuning = getattr(snapshot and snapshot.origin, "tuning", None)
+    tuning = snapshot.origin.tuning if snapshot else None
     return dict(tuning.accuracy) if tuning else {}
 
 

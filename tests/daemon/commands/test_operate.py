@@ -42,6 +42,10 @@ def test_a_summary_names_the_classes_and_their_terms(model):
     assert storage.load(model).version in row(summary, "version")
     assert re.match(r"neg +200 +((worst|waste|dull|awful),? ?){4}", row(summary, "neg"))
     assert "the" in row(summary, "stopped").replace(",", "").split()
+    tuning = storage.load(model).origin.tuning
+    assert f"sharpness {tuning.recipe.sharpness:.3g}" in row(summary, "recipe")
+    assert tuning.reason in row(summary, "why")
+    assert row(summary, "softmax").split()[1:3] == [f"{x:.1%}" for x in tuning.accuracy["softmax"]]
     assert summary == said("inspect", "--model", model)
 
 

@@ -177,3 +177,12 @@ def test_on_kafka_labels_without_an_id_setting_are_explained(broker, tmp_path):
         replica = pipeline.start()
         pipeline.wait(lambda: "no usable labels" in replica.log, "the warning", 60)
         assert re.search("no usable labels: .* set fields.id", replica.log)
+
+
+def test_an_opening_of_one_class_gets_the_learners_small_values(tmp_path):
+    stream = [each | {"label": "neg"} for each in reviews(200)]
+    outputs, examples, _ = run(tmp_path, stream)
+    assert outputs[-1]["termsieve_model"] == "warming"
+    assert set(outputs[-1]["features"]) == set(stream[-1]["text"].split())
+    assert min(outputs[0]["features"].values()) >= 1 > min(outputs[-1]["features"].values())
+    assert examples[-1]["features"] == outputs[-1]["features"]

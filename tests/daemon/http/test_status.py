@@ -1,11 +1,13 @@
 """The status page of a running daemon, in a real browser."""
 
+import dataclasses
 import signal
 import subprocess
 import time
 from types import SimpleNamespace
 
 import pytest
+from msgspec import structs
 from playwright.sync_api import expect, sync_playwright
 
 from termsieve import storage
@@ -14,6 +16,7 @@ from termsieve.daemon.filter.filter import Filter
 from termsieve.daemon.http.listener import listening
 from termsieve.daemon.http.status.site import Site
 from termsieve.daemon.process.health import Health
+from termsieve.models.tuning.recipe import Tuning
 from tests.support.broker import Cluster, free_port
 from tests.support.kafka_pipeline import QUICK, Pipeline
 from tests.support.kafka_records import reviews
@@ -154,6 +157,29 @@ def test_any_class_opens_and_shares_are_of_documents(served, visit):
     expect(page.locator("#classes li").first).to_have_text("w17")
     try_out(page, "said")
     assert "documents and 25% of all" in page.inner_text("dl")
+
+
+def test_the_page_leads_with_whether_filtering_helps(served, visit):
+    page, model, start = visit(served), learnt(documents(100)), time.monotonic()
+    expect(page.locator(".card").first).to_contain_text("Too few labelled documents")
+    for step, (bayes, softmax, scored, answer) in enumerate(
+        [
+            (0.9, 0.9, 50, "Too early to tell. +10.0 points"),
+            (0.85, 0.83, 1000, "Yes. +4.0 points on average"),
+            (0.9, 0.76, 1000, "Not for every classifier. +3.0 points"),
+            (0.8, 0.78, 1000, "No. -1.0 points"),
+        ]
+    ):
+        accuracy = {"naive-bayes": (bayes, 0.8), "softmax": (softmax, 0.8)}
+        origin = structs.replace(model.origin, tuning=Tuning(documents=scored, accuracy=accuracy))
+        served.filter.use(dataclasses.replace(model, origin=origin))
+        served.history.sample(start + 10 * step)
+        expect(page.locator("#helping .figure")).to_contain_text(answer)
+    chart = page.locator(".comparisons > div", has_text="softmax")
+    assert "78.0% against 80.0%" in chart.inner_text()
+    points = chart.locator("polyline").last.get_attribute("points").split()
+    depths = [float(point.split(",")[1]) for point in points]
+    assert depths[0] < depths[1] < depths[-1] < depths[2]
 
 
 def test_a_slow_stream_has_a_rate(served, visit):

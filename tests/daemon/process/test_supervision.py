@@ -53,6 +53,11 @@ def test_probes_and_metrics_tell_what_happened(tmp_path):
         assert daemon.metric("terms_removed_total") > 5 * 400
         assert daemon.metric("stoplist_changes_total", change="stopped") > 0
 
+        accuracy = {tuple(s.labels.values()): s.value for s in daemon.samples("accuracy_ratio")}
+        classifiers = "naive-bayes", "softmax", "logistic", "passive-aggressive"
+        assert accuracy.keys() == {(c, f) for c in classifiers for f in ("emitted", "baseline")}
+        assert all(0.5 < share <= 1 for share in accuracy.values())
+
         told = daemon.log + fetch(daemon.http, "/metrics")[1]
         assert "confidential" not in told and "worst" not in told
         assert "new model" in [json.loads(line)["message"] for line in daemon.log.splitlines()]
