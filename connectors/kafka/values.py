@@ -86,7 +86,10 @@ class Values:
         ids = None
         if topic in self.keyed or (learn_only and self._input_keyed):
             keys = list(map(_short, self._keys(run)))
-            stated = list(map(self._stated_id, records))
+            stated = [None] * len(keys)
+            if self._fields.id:
+                records = json_values.parse(records) if type(records[0]) is bytes else records
+                stated = list(map(self._stated_id, records))
             # A topic of labels may be keyed by something else, so there the field comes first.
             choices = (
                 zip(stated, keys, strict=True) if learn_only else zip(keys, stated, strict=True)
@@ -139,7 +142,7 @@ class Values:
 
     def _records(self, run: Run, labels: list[str | None] | None) -> list[Any]:
         if not self._schemas and self._settings.value == "json" and None not in run.values:
-            return json_values.parse(run.values)  # type: ignore[arg-type]
+            return list(run.values)  # The decoder is quickest when it parses them itself.
         records: list[Any] = [_TOMBSTONE] * len(run.values)
         plain = {row: value for row, value in enumerate(run.values) if value is not None}
         if self._schemas:
@@ -159,9 +162,7 @@ class Values:
         return records
 
     def _stated_id(self, record: Any) -> Any:
-        found = (
-            find(record, self._fields.id, False, json_values.opened) if self._fields.id else None
-        )
+        found = find(record, self._fields.id or "", False, json_values.opened)
         return None if found is MISSING else json_values.values_of([found])[0]
 
     def _labels(self, run: Run) -> list[str | None]:

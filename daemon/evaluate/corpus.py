@@ -22,7 +22,7 @@ from termsieve.models.window.labels import Classes
 
 MIN_LABELLED = 100
 DOCUMENTS = 50_000  # With CHARACTERS, what keeps a default run quick.
-CHARACTERS = 75_000_000
+CHARACTERS = 40_000_000
 SORTED = 0.1  # Labels that change less than this share as often as chance are in sorted runs.
 
 

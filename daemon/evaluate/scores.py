@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
+from scipy.sparse import csr_array
 
 from termsieve.models.jit import Array
+from termsieve.models.tuning.classifiers import hits
 
 GROUPS = 20  # For the jackknife.
 
@@ -30,18 +32,21 @@ class ClassCounts(NamedTuple):
     right: Array
     actual: Array
     guessed: Array
+    documents: Array  # In all. With tags, that is fewer than the sum of `actual`.
 
     @classmethod
-    def of(cls, y: Array, guesses: Array, classes: int) -> "ClassCounts":
-        """A negative guess is wrong, and names no class."""
-        parts = y[y == guesses], y, guesses[guesses >= 0]
-        return cls(*(np.bincount(part, minlength=classes) for part in parts))
+    def of(cls, members: csr_array, guesses: Array) -> "ClassCounts":
+        """A guess is right if it is any of its document's classes. A negative one names none."""
+        parts = guesses[hits(guesses, members)], members.indices, guesses[guesses >= 0]
+        right, actual, guessed = (np.bincount(part, minlength=members.shape[1]) for part in parts)
+        return cls(right, actual, guessed, np.array(len(guesses)))
 
     @classmethod
-    def by_part(cls, parts: Array, y: Array, guesses: Array, classes: int) -> "ClassCounts":
+    def by_part(cls, parts: Array, members: csr_array, guesses: Array) -> "ClassCounts":
         """One for each part, given the number of each document's."""
         masks = (parts == part for part in range(parts.max() + 1))
-        return cls(*np.stack([cls.of(y[mask], guesses[mask], classes) for mask in masks], axis=1))
+        counts = (cls.of(members[mask], guesses[mask]) for mask in masks)
+        return cls(*map(np.stack, zip(*counts, strict=True)))
 
     def without_each(self) -> "ClassCounts":
         """For each part, the counts of all the others."""
@@ -49,7 +54,7 @@ class ClassCounts(NamedTuple):
 
     @property
     def accuracy(self) -> Array:
-        return _ratio(self.right.sum(axis=-1), self.actual.sum(axis=-1))
+        return _ratio(self.right.sum(axis=-1), self.documents)
 
     @property
     def precision(self) -> Array:
@@ -94,16 +99,18 @@ class Estimates(NamedTuple):
     beats_chance: bool
 
     @classmethod
-    def of(cls, y: Array, guesses: Array, classes: int) -> "Estimates":
-        whole = ClassCounts.of(y, guesses, classes)
-        rest = ClassCounts.by_part(np.arange(len(y)) % GROUPS, y, guesses, classes).without_each()
+    def of(cls, members: csr_array, guesses: Array) -> "Estimates":
+        whole = ClassCounts.of(members, guesses)
+        rest = ClassCounts.by_part(
+            np.arange(len(guesses)) % GROUPS, members, guesses
+        ).without_each()
         accuracy = Estimate(float(whole.accuracy), rest.accuracy)
         return cls(accuracy, Estimate(float(whole.macro_f1), rest.macro_f1), _beats_chance(whole))
 
 
 def _beats_chance(counts: ClassCounts) -> bool:
     """Whether the guesses are right more often than the same guesses, shuffled, would be."""
-    total = counts.actual.sum()
+    total = counts.documents
     actual, guessed = counts.actual / total, counts.guessed / total
     chance = actual @ guessed
     # The variance of the agreement under independence, as for Cohen's κ.

@@ -2,7 +2,7 @@
 
 import numpy as np
 from msgspec import Struct
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import diags_array
 
 from termsieve.daemon.config import Config
 from termsieve.daemon.evaluate.classifiers import Compiled, River
@@ -13,7 +13,7 @@ from termsieve.daemon.evaluate.variants import Role, Variant
 from termsieve.errors import ConfigError, InputError
 from termsieve.models.jit import Array
 from termsieve.models.methods.categories import unit_rows
-from termsieve.models.tuning.classifiers import Classifier, hits
+from termsieve.models.tuning.classifiers import Classifier
 
 STRETCHES = 20  # Points on a curve over time.
 TIMED_WORK = 100_000  # Pairs of a term and a class on which river is timed.
@@ -91,7 +91,9 @@ class Scorer:
             times = [document.time for document in corpus.documents]
             delays = [document.delay for document in corpus.documents]
             dated = None if set(times) == {None} else times
-            self._last = config, filtered(config, corpus.texts, corpus.labels, dated, delays)
+            # The learner is quicker with single labels than with lists of one.
+            labels = [own if len(own) > 1 else next(iter(own), None) for own in corpus.labels]
+            self._last = config, filtered(config, corpus.texts, labels, dated, delays)
         return self._last[1]
 
     def _prepare(self, counts: Output) -> None:
@@ -107,10 +109,8 @@ class Scorer:
         self.study.timed_documents = len(self._timed)
 
     def _score(self, name: str, kind: Classifier, guesses: Array, seconds: float | None) -> Score:
-        """With tags, a guess is right if it is any of them, and a miss counts for the largest."""
-        members: csr_array = self._corpus.members[self._labelled]
-        y, classes = np.where(hits(guesses, members), guesses, self._corpus.y), members.shape[1]
-        whole = self.estimates.setdefault(name, {})[kind] = Estimates.of(y, guesses, classes)
-        parts = ClassCounts.by_part(self._stretches, y, guesses, classes)
+        members = self._corpus.members[self._labelled]
+        whole = self.estimates.setdefault(name, {})[kind] = Estimates.of(members, guesses)
+        parts = ClassCounts.by_part(self._stretches, members, guesses)
         curves = parts.accuracy.tolist(), parts.macro_f1.tolist()
         return Score(whole.accuracy.value, whole.macro_f1.value, *curves, seconds)

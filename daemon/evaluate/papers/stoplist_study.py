@@ -173,13 +173,13 @@ def stoplist_study(
 
     def curve(method: str, name: str) -> Curve:
         keys = [(method if percent else METHODS[0], percent, name) for percent in grid.percents]
-        wholes = [ClassCounts.of(y, guesses[key], len(corpus.classes)) for key in keys]
-        parts = [ClassCounts.by_part(period, y, guesses[key], len(corpus.classes)) for key in keys]
+        wholes = [ClassCounts.of(corpus.members, guesses[key]) for key in keys]
+        parts = [ClassCounts.by_part(period, corpus.members, guesses[key]) for key in keys]
         return Curve(
-            [float(tally.accuracy) for tally in wholes],
-            [float(tally.macro_f1) for tally in wholes],
+            [float(each.accuracy) for each in wholes],
+            [float(each.macro_f1) for each in wholes],
             [means[key] for key in keys],
-            [tally.accuracy.tolist() for tally in parts],
+            [each.accuracy.tolist() for each in parts],
         )
 
     methods = {

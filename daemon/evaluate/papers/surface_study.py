@@ -129,15 +129,15 @@ def surface_study(
 
 def _trial(corpus: Corpus, guesses: Array, weighting: str, pruned: bool) -> WeightingScore:
     classes = len(corpus.classes)
-    tally = ClassCounts.of(corpus.y, guesses, classes)
+    counts = ClassCounts.of(corpus.members, guesses)
     confusion = np.bincount(corpus.y * classes + guesses, minlength=classes**2)
     return WeightingScore(
         weighting,
         pruned,
-        float(tally.accuracy),
-        float(tally.macro_f1),
-        tally.precision.tolist(),
-        tally.recall.tolist(),
+        float(counts.accuracy),
+        float(counts.macro_f1),
+        counts.precision.tolist(),
+        counts.recall.tolist(),
         confusion.reshape(classes, classes).tolist(),
     )
 

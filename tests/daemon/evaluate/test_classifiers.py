@@ -29,7 +29,10 @@ def test_the_guesses_are_the_tuners_and_rivers(classifier, monkeypatch):
 def test_the_margin_is_two_standard_errors():
     rng = np.random.default_rng(0)
     y = rng.integers(0, 2, 2000)
-    runs = [Estimates.of(y, np.where(rng.random(2000) < 0.8, y, 1 - y), 2) for _ in range(30)]
+    runs = [
+        Estimates.of(csr_array(np.eye(2)[y]), np.where(rng.random(2000) < 0.8, y, 1 - y))
+        for _ in range(30)
+    ]
     margins = [
         a.accuracy.over(b.accuracy).margin for a, b in zip(runs[::2], runs[1::2], strict=True)
     ]
@@ -39,10 +42,21 @@ def test_the_margin_is_two_standard_errors():
 def test_scores_are_scikit_learns():
     rng = np.random.default_rng(0)
     y, guesses, parts = rng.integers(0, 4, 200), rng.integers(1, 5, 200), np.arange(200) % 3
-    whole, split = ClassCounts.of(y, guesses, 7), ClassCounts.by_part(parts, y, guesses, 7)
+    members = csr_array(np.eye(7)[y])
+    whole, split = ClassCounts.of(members, guesses), ClassCounts.by_part(parts, members, guesses)
     precision, recall, f1, _ = metrics.precision_recall_fscore_support(y, guesses, zero_division=0)
     assert whole.accuracy == metrics.accuracy_score(y, guesses)
     assert whole.macro_f1 == pytest.approx(f1.mean())
     assert [*whole.precision[:5], *whole.recall[:5]] == pytest.approx([*precision, *recall])
     assert split.accuracy[1] == (y == guesses)[parts == 1].mean()
     assert split.without_each().accuracy[1] == (y == guesses)[parts != 1].mean()
+
+
+def test_with_tags_a_guess_may_be_any_of_them_and_each_has_its_own_f1():
+    rng = np.random.default_rng(0)
+    tags, guesses = rng.random((200, 5)) < 0.4, rng.integers(0, 4, 200)
+    counts = ClassCounts.of(csr_array(tags), guesses)
+    assert counts.accuracy == tags[np.arange(200), guesses].mean()
+    assert counts.macro_f1 == pytest.approx(
+        metrics.f1_score(tags, np.eye(5)[guesses], average="macro")
+    )

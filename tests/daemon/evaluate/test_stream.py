@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 from termsieve.daemon.config import Config, load_config
 from termsieve.daemon.evaluate.replay import filtered
@@ -90,7 +91,7 @@ def verdict_on(changed, *settings):
         given = {"counts": (0.8, 100)} | changed
         accuracies, size = given.get(variant.name, (0.5, 100))
         table[variant.name] = {
-            kind: Estimates.of(Y, np.where(luck < accuracy, Y, 1 - Y), 2)
+            kind: Estimates.of(csr_array(np.eye(2)[Y]), np.where(luck < accuracy, Y, 1 - Y))
             for kind, accuracy in zip(CLASSIFIERS, np.resize(accuracies, 4), strict=True)
             if kind in variant.classifiers
         }
