@@ -88,7 +88,7 @@ class Values:
             keys = list(map(_short, self._keys(run)))
             stated = [None] * len(keys)
             if self._fields.id:
-                records = json_values.parse(records) if type(records[0]) is bytes else records
+                records = json_values.parse(records) if bytes in map(type, records[:1]) else records
                 stated = list(map(self._stated_id, records))
             # A topic of labels may be keyed by something else, so there the field comes first.
             choices = (
@@ -96,7 +96,9 @@ class Values:
             )
             ids = [second if first is None else first for first, second in choices]
         given = labels and [MISSING if label is None else label for label in labels]
-        batch = self._decoder(topic).decode(records, ids, given)
+        batch = (decoder := self._decoder(topic)).decode(records, ids, given)
+        if batch.label_only:  # A topic of labels needs no text and no time.
+            decoder.absent = {p: key for p, key in decoder.absent.items() if key == "id"}
         if learn_only and batch.ids:
             for row, (text, label) in enumerate(zip(batch.texts, batch.labels, strict=True)):
                 # A schema may give each record a text. An empty one must not replace a document.
@@ -135,8 +137,6 @@ class Values:
                 decoder = Decoder(self._fields, None, label_only=has_ids)
             else:
                 decoder = Decoder(self._fields, self._emit)
-            if self._settings.label:
-                decoder.absent.pop(self._fields.label, None)
             self._decoders[topic] = decoder
         return self._decoders[topic]
 

@@ -84,6 +84,14 @@ def test_by_default_keys_are_ids_on_compacted_topics_and_labels_follow_them():
     assert ids("labels", "labels") == ([1, "k1", "k2", 2], {3: "k3"})
 
 
+def test_a_topic_of_labels_is_not_warned_that_it_has_no_text():
+    topics = {"input": ("in",), "output": "out", "learn_only": ("labels",)}
+    values = Values(KafkaSettings(brokers=("a:1",), **topics), Fields(id="id", time="at"), "tokens")
+    for topic, value in ("labels", b'{"id": 1, "label": 2}'), ("in", b'{"id": 1, "text": "a"}'):
+        values.decode(Run(Partition(topic, 0), [0], [None], [value], [None], [0]))
+    assert list(values.findings()) == ["in: no record has `at`; check fields.time"]
+
+
 def test_a_framed_value_with_no_registry_names_the_setting():
     values = [b"\0\0\0\0\7\x0ahello", b'\0\0\0\0\7{"text": "a"}', b"\x0ahello\xff", b"\0\0"]
     headers = [None, None, [("__value_schema_id", b"\1" + bytes(16))], None]
