@@ -105,15 +105,10 @@ def describe(role: str, pinned: bool, ready: Callable[[], bool]) -> None:
     READY.set_function(ready)
 
 
-def accuracy_of(snapshot: Snapshot | None) -> dict[str, tuple[float, float]]:
-    """Each classifier's accuracy on what was emitted and on the baseline, if it was measured."""
-    tuning = snapshot.origin.tuning if snapshot else None
-    return dict(tuning.accuracy) if tuning else {}
-
-
 def show_accuracy(snapshot: Snapshot) -> None:
     ACCURACY.clear()
-    for classifier, (emitted, baseline) in accuracy_of(snapshot).items():
+    tuning = snapshot.origin.tuning
+    for classifier, (emitted, baseline) in tuning.accuracy.items() if tuning else ():
         ACCURACY.labels(classifier, "emitted").set(emitted)
         ACCURACY.labels(classifier, "baseline").set(baseline)
 

@@ -5,7 +5,7 @@ from collections import deque
 from itertools import pairwise
 from typing import NamedTuple
 
-from prometheus_client import Counter, Gauge
+from prometheus_client import Counter
 
 from termsieve.daemon.filter.filter import Filter
 from termsieve.daemon.process import metrics
@@ -14,6 +14,7 @@ STEP_SECONDS = 2.0
 STEPS = 150  # Five minutes.
 RECENT_STEPS = 15  # Long enough to show the rate of a slow stream.
 MOST_SCORES = 240
+TELLING_DOCUMENTS = 500  # An accuracy on fewer is mostly noise.
 
 
 class Counts(NamedTuple):
@@ -40,11 +41,12 @@ class History:
         if not self._counts or now - self._counts[-1].time >= STEP_SECONDS:
             totals = _total(metrics.RECORDS_OUT), _total(metrics.RECORDS_REJECTED)
             self._counts.append(Counts(now, *totals))
-        accuracy = metrics.accuracy_of(self._filter.model)
-        if accuracy and (not self.scores or now - self.scores[-1].time >= self._spacing):
+        tuning = model.origin.tuning if (model := self._filter.model) else None
+        due = not self.scores or now - self.scores[-1].time >= self._spacing
+        if due and tuning and tuning.documents >= TELLING_DOCUMENTS:
             if len(self.scores) >= MOST_SCORES:
                 self.scores, self._spacing = self.scores[::2], 2 * self._spacing
-            self.scores.append(Score(now, accuracy))
+            self.scores.append(Score(now, tuning.accuracy))
 
     def rates(self) -> list[float]:
         """Records written a second in each step, oldest first."""
@@ -57,5 +59,5 @@ class History:
         return Counts(*(last - first for first, last in zip(counts[0], counts[-1], strict=True)))
 
 
-def _total(metric: Counter | Gauge) -> float:
+def _total(metric: Counter) -> float:
     return sum(sample.value for family in metric.collect() for sample in family.samples)

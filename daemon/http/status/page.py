@@ -14,13 +14,13 @@ from prometheus_client import REGISTRY
 from termsieve.daemon.commands import explain
 from termsieve.daemon.config import CurrentConfig
 from termsieve.daemon.filter.filter import Filter
-from termsieve.daemon.http.status.history import History, Score
+from termsieve.daemon.http.status.history import TELLING_DOCUMENTS, History, Score
 from termsieve.daemon.http.status.plane import plane
-from termsieve.daemon.process import metrics
 from termsieve.daemon.process.health import Health
 from termsieve.daemon.process.settings import Role
 from termsieve.models.learner import REASONS
 from termsieve.models.snapshot.snapshot import Snapshot
+from termsieve.models.tuning.recipe import Tuning
 
 CLASSES, CLASS_NAMES, CHANGED_TERMS, STOPPED_TERMS = 6, 100, 24, 1000
 TOP_TERMS = 48  # Shared among the classes, so that their card is as tall as the plane's.
@@ -108,7 +108,8 @@ class Page:
             state = "blocked"
         elif state == "ready" and self._filter.rejected_in_a_row >= REJECTED_IN_A_ROW:
             state = "rejecting"
-        comparisons, config = _comparisons(history.scores, model), self._current()
+        config, tuning = self._current(), (model and model.origin.tuning) or Tuning()
+        comparisons = _comparisons(history.scores, tuning)
         named = [c for c in comparisons if c.classifier == config.tuning.classifier]
         gains = [100 * (c.emitted - c.baseline) for c in named or comparisons]
         return _TEMPLATES.get_template("health.html").render(
@@ -126,6 +127,8 @@ class Page:
             rate=recent.emitted / (recent.time or 1),
             curve=_curve(rates or [0], 0, max(rates, default=0) or 1),
             comparisons=comparisons,
+            scored=tuning.documents,
+            early=tuning.documents < TELLING_DOCUMENTS,
             named=named,
             gain=round(fmean(gains or [0]), 1),
             worst=min(gains, default=0),
@@ -140,9 +143,9 @@ class Page:
         return _macro("sentence", explain.explain(snapshot, self._current().stoplist, text))
 
 
-def _comparisons(scores: list[Score], model: Snapshot | None) -> list[Comparison]:
+def _comparisons(scores: list[Score], tuning: Tuning) -> list[Comparison]:
     found = []
-    for classifier, latest in metrics.accuracy_of(model).items():
+    for classifier, latest in tuning.accuracy.items():
         past = [s.accuracy[classifier] for s in scores if classifier in s.accuracy]
         shares = np.array([*past, latest])
         # At least five points from bottom to top, so that noise does not look like news.

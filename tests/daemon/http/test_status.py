@@ -179,7 +179,7 @@ def test_the_page_leads_with_whether_filtering_helps(served, visit):
     assert "78.0% against 80.0%" in chart.inner_text()
     points = chart.locator("polyline").last.get_attribute("points").split()
     depths = [float(point.split(",")[1]) for point in points]
-    assert depths[0] < depths[1] < depths[-1] < depths[2]
+    assert depths[0] < depths[-1] < depths[1]  # 83%, 78% and 76%. The early 90% is left out.
 
 
 def test_a_slow_stream_has_a_rate(served, visit):
