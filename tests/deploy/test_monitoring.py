@@ -69,6 +69,7 @@ def test_every_expression_evaluates_on_a_real_scrape(broker, tmp_path):
             pipeline.wait(lambda: result("termsieve_model_info"), "a scrape")
             pipeline.send(reviews(400, seed=1))
             pipeline.wait(lambda: result("rate(termsieve_records_out_total[1m]) > 0"), "a rate")
+            pipeline.wait(lambda: result("termsieve_accuracy_ratio"), "an accuracy", 60)
 
             assert call("promtool", "check", "metrics", input=replica.get("/metrics")) == ""
             scraped = set(api("label/__name__/values"))
