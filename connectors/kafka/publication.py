@@ -34,6 +34,7 @@ class Publication(msgspec.Struct, frozen=True):
     made: float | None = None  # Seconds since the epoch.
     cold: bool = False  # Whether filters should stop after their quota and wait for a model.
     held: bytes | None = None  # The records that a successor must read again.
+    warming_rule: dict[str, bool | float] | None = None  # How to weigh terms until a first model.
     group: str | None = None
     output: str | None = None
     # The offset and checksum of a record in each partition. A topic that is made again lacks it.

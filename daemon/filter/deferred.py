@@ -14,8 +14,8 @@ MAX_BYTES = 64 * 2**20  # Beyond this they are fetched again after all.
 class Deferred:
     """A partition is paused for as long as records of it are here."""
 
-    def __init__(self, consumer: Consumer) -> None:
-        self._consumer = consumer
+    def __init__(self, consumer: Consumer, room: int = MAX_BYTES) -> None:
+        self._consumer, self._room = consumer, room
         self._runs: dict[Partition, Run] = {}
         self._dropped: set[Partition] = set()
 
@@ -48,15 +48,15 @@ class Deferred:
                 now.append(head)
         if added := self._runs.keys() - paused:
             self._consumer.pause(added)
-            while sum(map(value_bytes, self._runs.values())) > MAX_BYTES:
+            while sum(map(value_bytes, self._runs.values())) > self._room:
                 self._dropped.add(self._runs.popitem()[0])
         if emptied := paused - self._runs.keys() - self._dropped:
             self._consumer.resume(emptied)
         return now, ends
 
-    def fetch_again(self, positions: Offsets) -> None:
-        """If there was no room for some records, go back to the positions."""
-        if self._dropped:
+    def fetch_again(self, positions: Offsets, limits: Offsets) -> None:
+        """Go back to the positions, if there was no room for records that may now be emitted."""
+        if any(positions[p] < limits.get(p, sys.maxsize) for p in self._dropped):
             self._consumer.read_from(positions)
             self._runs, self._dropped = {}, set()
 

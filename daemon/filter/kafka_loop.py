@@ -8,6 +8,9 @@ import logging
 import time
 from collections import Counter
 from contextlib import ExitStack, closing
+from dataclasses import replace
+
+import msgspec
 
 from termsieve.connectors.kafka.client import POLL_RECORDS, TIMEOUT, Admin, Reading
 from termsieve.connectors.kafka.failures import Unavailable
@@ -28,6 +31,7 @@ from termsieve.daemon.learner.rows import Rows
 from termsieve.daemon.process import kafka_metrics as metrics
 from termsieve.daemon.process.metrics import BYTES_IN, LATENCY
 from termsieve.daemon.process.replica import Replica
+from termsieve.models.snapshot.snapshot import Rule, Snapshot
 
 log = logging.getLogger(__name__)
 
@@ -69,13 +73,12 @@ class FilterLoop:
             while not health.stopping.is_set():
                 health.beat()
                 health.ready = self._lag.reachable
-                self._use_latest_model()
                 if rebalances != consumer.rebalances:
                     rebalances = consumer.rebalances
                     self._take_over(admin)
                 self._follow_cold_start()
-                if not self._limits:
-                    self._deferred.fetch_again(self._positions)
+                self._use_latest_model()
+                self._deferred.fetch_again(self._positions, self._limits)
                 runs = consumer.poll(0.02 if self._deferred else 0.5)
                 if rebalances == consumer.rebalances:
                     self._turn(runs, admin)
@@ -235,6 +238,12 @@ class FilterLoop:
         """So that an idle replica reports it too."""
         if model := self._follower and self._follower.model:
             self._filter.use(model.snapshot, model.publication.made)
+        latest = self._follower and self._follower.latest
+        if latest and latest.warming_rule:
+            rule, warming = msgspec.convert(latest.warming_rule, Rule), self._filter.warming
+            if not warming or warming.rule != rule:
+                warming = Snapshot.warming(self._replica.current().tokenizer)
+                self._filter.warming = replace(warming, rule=rule)
 
     def _waiting(self) -> None:
         health, now = self._health, time.monotonic()

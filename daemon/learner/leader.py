@@ -6,6 +6,8 @@ import time
 from collections import deque
 from collections.abc import Callable
 
+import msgspec
+
 from termsieve.connectors.kafka.client import Admin
 from termsieve.connectors.kafka.model_topic import ModelReader
 from termsieve.connectors.kafka.publication import QUOTA, Publication
@@ -180,8 +182,7 @@ class Leader:
                 first.add(rows.observations())
             self._unsent = first.refresh()
             self._owed = self._unsent.origin.documents if self._unsent else 0
-        else:
-            self._unsent = self._learner.refresh()
+        self._unsent = self._unsent or self._learner.refresh()
         if not self._unsent:
             log.warning("the first records give no model yet, so the filters go on without one")
         self._cold = False
@@ -198,8 +199,9 @@ class Leader:
         if not self._cold:
             self._early.clear()
         horizon, data = self._offsets.horizon(), snapshot.to_bytes() if snapshot else None
-        samples = dict(self._reader.samples)
-        self._send(Publication(horizon, data, time.time(), self._cold, held, samples=samples))
+        model, samples = self._learner.model, dict(self._reader.samples)
+        rule = None if self._learner.snapshot else msgspec.to_builtins(model.rule)
+        self._send(Publication(horizon, data, time.time(), self._cold, held, rule, samples=samples))
         self._saved, self._unsent = held or self._saved, None
         self._horizon, self._published_at = horizon, time.monotonic()
         if snapshot and data:

@@ -100,6 +100,14 @@ def test_without_labels_the_wait_for_a_first_model_is_bounded(new_pipeline):
     assert all(output["features"].keys() == {"the", "worst"} for output in outputs)
 
 
+def test_while_one_class_comes_alone_the_filters_pass_every_term_with_a_small_value(pipeline):
+    pipeline.send(reviews(1000, labels=["neg"]))
+    pipeline.start()
+    output = pipeline.ask("the " * 20 + "worst")
+    assert output["termsieve_model"] == "warming"
+    assert 0 < output["features"]["worst"] < output["features"]["the"] < 5
+
+
 def test_a_flood_of_labels_leaves_the_metrics_small_and_a_real_class_gets_in(pipeline):
     replica = pipeline.start()
     pipeline.warm()
