@@ -99,6 +99,7 @@ class FilterLoop:
             self._consumer.read_from(self._positions)
         self._lag.committed = self._positions
         metrics.PARTITIONS.set(len(owned))
+        metrics.WAITING.set(0)
         if not self._consumer.joining:
             metrics.REBALANCES.inc()
             log.info("filtering %s", ", ".join(map(str, owned)) or "nothing; standing by")

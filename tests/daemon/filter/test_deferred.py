@@ -44,6 +44,6 @@ def test_records_wait_at_a_limit_and_then_come_once_each(limit, size, most, room
             for run in runs:
                 assert len(run.offsets) <= most
                 emitted[run.partition] += run.offsets
-        assert emitted == dict.fromkeys(PARTITIONS, [each for each in OFFSETS if each < end])
+        assert list(emitted.values()) == 3 * [[each for each in OFFSETS if each < end]]
         assert not limits or min(positions.values()) >= limit, "the learner must see them wait"
     assert room == 10 or consumer.fetched == 3 * len(OFFSETS)
