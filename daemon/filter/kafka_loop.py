@@ -8,7 +8,6 @@ import logging
 import time
 from collections import Counter
 from contextlib import ExitStack, closing
-from dataclasses import replace
 
 import msgspec
 
@@ -31,7 +30,7 @@ from termsieve.daemon.learner.rows import Rows
 from termsieve.daemon.process import kafka_metrics as metrics
 from termsieve.daemon.process.metrics import BYTES_IN, LATENCY
 from termsieve.daemon.process.replica import Replica
-from termsieve.models.snapshot.snapshot import Rule, Snapshot
+from termsieve.models.snapshot.snapshot import Rule
 
 log = logging.getLogger(__name__)
 
@@ -241,10 +240,7 @@ class FilterLoop:
             self._filter.use(model.snapshot, model.publication.made)
         latest = self._follower and self._follower.latest
         if latest and latest.warming_rule:
-            rule, warming = msgspec.convert(latest.warming_rule, Rule), self._filter.warming
-            if not warming or warming.rule != rule:
-                warming = Snapshot.warming(self._replica.current().tokenizer)
-                self._filter.warming = replace(warming, rule=rule)
+            self._filter.warming_rule = msgspec.convert(latest.warming_rule, Rule)
 
     def _waiting(self) -> None:
         health, now = self._health, time.monotonic()
