@@ -58,7 +58,7 @@ class ArrowColumns(Columns):
 def read(source: Source, paths: dict[str, str], settings: FileSettings) -> Iterator[Chunk]:
     try:
         # Without a buffer, or with prefetching, whole row groups would be held in memory.
-        file = pq.ParquetFile(source.whole(), buffer_size=BLOCK_BYTES, pre_buffer=False)
+        file = pq.ParquetFile(source.whole(), buffer_size=2**16, pre_buffer=False)
         metadata, names = file.metadata, file.schema_arrow.names
         if len(set(names)) < len(names):
             raise InputError("two columns have the same name")
@@ -118,7 +118,8 @@ def _listed(array: Any) -> list[Any]:
         with suppress(pa.ArrowException, ValueError, OverflowError, KeyError):
             kind = _retyped(array.type, fitting)
             cast = array if kind == array.type else array.cast(kind)
-            return list(cast.to_pylist(maps_as_pydicts="strict"))
+            # The option makes pyarrow take its slow way, so flat columns go without.
+            return list(cast.to_pylist(maps_as_pydicts="strict" if kind.num_fields else None))
     if array.type in (pa.string(), pa.large_string()):  # One that is not UTF-8 costs only its row.
         return list(map(_decoded, array.cast(pa.large_binary()).to_pylist()))
     raise InputError(f"a column of type {array.type} holds a value that cannot be read")

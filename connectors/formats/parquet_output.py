@@ -97,7 +97,7 @@ class ParquetWriter:
     def _writer(self, file: BinaryIO, schema: Any) -> Any:
         # Nobody filters rows by the least and the greatest term, which are slow to find.
         filtered = [name for name in schema.names if name not in self._ours[:-1]]
-        return pq.ParquetWriter(file, schema, write_statistics=filtered)
+        return pq.ParquetWriter(file, schema, write_statistics=filtered, write_batch_size=2**16)
 
     def _spool(self) -> None:
         schema = self._schema()
