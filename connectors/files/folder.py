@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx"}
 _PART = re.compile(r"part-([mr]-)?\d{5}|\d{6}_\d+$")  # As Spark, Hadoop and Hive name them.
+_NOTE = re.compile(r"/(_|~\$)")  # Spark's own files, such as _SUCCESS, and Excel's locks.
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -27,15 +28,14 @@ def record_files(root: Path, settings: FileSettings) -> list[Path]:
     """In order of name. Empty unless they hold most of the bytes, or a setting names a format."""
     if (root / "_delta_log").exists() or (root / ".hoodie").exists():
         raise InputError("a Delta or Hudi table keeps deleted rows in its files; export it first")
-    files = [Path(entry.path) for entry in _files(str(root))]
-    # Spark and Hadoop keep their own notes, such as _SUCCESS, under an underscore.
-    files = [f for f in files if not re.search(r"(^|/)(_|~\$)", f.relative_to(root).as_posix())]
+    files = [file for file in _files(str(root)) if not _NOTE.search(file.path, len(str(root)))]
     parts = [file for file in files if _holds_records(file.name)]
-    if 2 * _size(parts) <= _size(files):
+    if not parts or 2 * _size(parts) <= _size(files):
         parts = files if settings.format or settings.columns else []
     if parts and len(parts) < len(files):
         log.warning("%s: %d files of other kinds are not read", root, len(files) - len(parts))
-    return sorted(parts, key=lambda part: re.sub(r"\d+", lambda n: n[0].zfill(20), str(part)))
+    parts.sort(key=lambda part: re.sub(r"\d+", lambda number: number[0].zfill(20), part.path))
+    return [Path(part.path) for part in parts]
 
 
 def partition_of(path: Path) -> dict[str, str | None]:
@@ -48,7 +48,7 @@ def _holds_records(name: str) -> bool:
     return split_name(Path(name))[1] in EXTENSIONS or bool(_PART.match(name))
 
 
-def _size(files: list[Path]) -> int:
+def _size(files: list[os.DirEntry[str]]) -> int:
     return sum(file.stat().st_size for file in files)
 
 

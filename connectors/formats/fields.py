@@ -4,6 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from termsieve.errors import ConfigError
 from termsieve.schema import Section
 
 MODEL_FIELD, VECTOR_FIELD = "termsieve_model", "vector"
@@ -35,7 +36,7 @@ class Fields(Section):
     ] = None
 
     def __post_init__(self) -> None:
-        if self.output in ("", MODEL_FIELD, VECTOR_FIELD):
+        if self.output in ("", MODEL_FIELD):
             raise ValueError(f"fields.output: the result cannot be named {self.output!r}")
 
     def paths(self) -> dict[str, str]:
@@ -48,6 +49,8 @@ class Fields(Section):
         if emit in (None, "vw"):
             return ()
         if emit == "vector":
+            if self.output == VECTOR_FIELD:
+                raise ConfigError("fields.output: it names the features, and `vector` is taken")
             return self.output or "features", VECTOR_FIELD, MODEL_FIELD
         usual = "filtered_text" if emit == "text" and self.keep_text else str(emit)
         return self.output or usual, MODEL_FIELD

@@ -47,7 +47,8 @@ def lacking(names: Sequence[str], paths: dict[str, str]) -> list[str]:
     keys = set(map(_key, names))
     found = {setting for path, setting in paths.items() if _key(path) in keys}
     absent = [p for p, setting in paths.items() if setting == "text" and _key(p) not in keys]
-    return [] if {"id", "label"} <= found and "text" not in found else absent
+    only_labels = found - {"time"} == {"id", "label"} and len(found) == len(names)
+    return [] if only_labels else absent
 
 
 def no_header(readings: Sequence[Reading], paths: dict[str, str]) -> InputError:

@@ -20,7 +20,7 @@ from termsieve.connectors.formats.rejection import (
 FAULTS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _parse_object = msgspec.json.Decoder(dict[str, Raw]).decode
 _parse_value = msgspec.json.Decoder().decode
-_STRING_OR_NAN = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|NaN')
+_STRING_OR_NAN = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity')
 _ESCAPE = re.compile(rb"\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f][0-9a-f]{2})|.)", re.IGNORECASE)
 
 
@@ -78,7 +78,7 @@ def _record(value: bytes) -> Record | Rejection:
 
 
 def _lenient(value: bytes) -> Record:
-    # Python and pandas write a missing value as NaN, which JSON spells null.
+    # Python and pandas write a missing value as NaN. JSON has null for that, and for Infinity.
     value = _STRING_OR_NAN.sub(lambda match: match[1] or b"null", value)
     buffer = bytearray(_whole_characters(value))
     record = _parse_object(buffer)

@@ -1,7 +1,7 @@
 """Output records as lines: JSON objects, or examples for Vowpal Wabbit."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from functools import lru_cache
 from itertools import repeat
@@ -13,10 +13,11 @@ from msgspec import Raw
 
 from termsieve.connectors.formats.batch import Batch, Columns, Rendered, extended
 from termsieve.connectors.formats.fields import MODEL_FIELD, VECTOR_FIELD, Fields
+from termsieve.connectors.formats.records import without_point
 
 _json = msgspec.json.Encoder(decimal_format="number")
 _VW_SYNTAX = re.compile(r"""[\s\x00-\x1f|:,'%\\]""")
-_WHOLE = re.compile(r"(-?(?:0|[1-9][0-9]*))\.0")
+_SINGLE = (str, int, float, Decimal)
 
 
 class Encoder:
@@ -28,7 +29,7 @@ class Encoder:
         if self.name is not None:
             return list(map(_json.encode, _completed(batch, results, self.name)))
         tag = f" '{results.version}|".encode()
-        rows = zip(map(_vw_labels, batch.labels), results.values, strict=True)
+        rows = zip(_vw_labels(batch.labels), results.values, strict=True)
         return [label + tag + features for label, features in rows]
 
     def lines(self, batch: Batch, results: Rendered) -> bytes:
@@ -47,17 +48,18 @@ def _completed(batch: Batch, results: Rendered, name: str) -> list[Any]:
     return others.extended(columns) if isinstance(others, Columns) else extended(others, columns)
 
 
-def _vw_labels(label: object) -> bytes:
+def _vw_labels(labels: list[object]) -> Iterator[bytes]:
     """Tags are separated by commas, as `--multilabel_oaa` takes them."""
-    tags = label if isinstance(label, list) else [label]
-    spelt = (_vw_label(tag) for tag in tags if isinstance(tag, str | int | float | Decimal))
-    return b",".join(dict.fromkeys(filter(None, spelt)))
+    spell = lru_cache(None, typed=True)(_vw_label)
+    for label in labels:
+        if isinstance(label, list):
+            tags = (spell(tag) for tag in label if isinstance(tag, _SINGLE))
+            yield b",".join(dict.fromkeys(filter(None, tags)))
+        else:
+            yield spell(label) if isinstance(label, _SINGLE) else b""
 
 
-@lru_cache(4096, typed=True)
 def _vw_label(label: object) -> bytes:
-    """VW has no escapes, so what it would read as syntax is percent-encoded."""
-    text = str(label).lower() if isinstance(label, bool) else str(label).strip()
-    if whole := _WHOLE.fullmatch(text):  # `--oaa` refuses 1.0.
-        text = whole[1]
+    """VW has no escapes, so what it would read as syntax is percent-encoded. It refuses 1.0."""
+    text = str(label).lower() if isinstance(label, bool) else without_point(str(label).strip())
     return _VW_SYNTAX.sub(lambda match: quote(match[0], safe=""), text).encode()

@@ -21,7 +21,7 @@ from termsieve.paths import MISSING, find
 Records = Sequence[bytes] | Sequence[Record | Rejection] | Columns  # Bytes are JSON.
 
 MAX_ID_LENGTH = 1000
-_NULLS = {"NULL", "null", "\\N"}  # As databases export a missing value.
+_NULLS = {"null", "\\n"}  # NULL and \N, as databases export a missing value, in lower case.
 _KINDS = {str: "a string", list: "a list", dict: "an object", bool: "true or false"}
 _WRAPPED = "a list of records, each of which may need a line or an element of its own"
 _serialize = msgspec.json.Encoder().encode
@@ -41,13 +41,16 @@ class Decoder:
         self._added = fields.added(emit)
         self._label_only = label_only
         self._no_label = _NULLS | {_spelling(value) for value in fields.no_label}
-        self._any_read = False
+        self._any_read = self._named_tags = False
+        self._for_vw = emit == "vw"
 
     def findings(self) -> Iterator[str]:
         """Warnings about all the records so far. Labels may come late, so they are left out."""
         for path, setting in self.absent.items():
             if self._any_read and setting != "label":
                 yield f"no record has `{path}`; check fields.{setting}"
+        if self._named_tags:
+            yield "some tags are names, which VW's --multilabel_oaa reads as 0; number them"
 
     def decode(
         self, records: Records, ids: list[Any] | None = None, labels: list[Any] | None = None
@@ -110,10 +113,11 @@ class Decoder:
 
     def _clash(self, names: Any) -> Rejection | None:
         """Whether one of a record's other fields has a name that the output needs."""
+        result = self._added[0]
         for name in self._added:
             if name in names:
-                advice = "; set fields.output to another name" * (name == self._added[0])
-                detail = f"the record has a field `{name}`, which emit writes{advice}"
+                advice = "set fields.output to another name" if name == result else "rename it"
+                detail = f"the record has a field `{name}`, which emit writes; {advice}"
                 return Rejection("name_clash", detail)
         return None
 
@@ -146,7 +150,10 @@ class Decoder:
     def _label(self, value: Any) -> Any:
         if type(value) is list:
             tags = (self._label(tag) for tag in value if type(tag) is not list)
-            return [tag for tag in tags if tag is not None]
+            kept = [tag for tag in tags if tag is not None]
+            if self._for_vw and not all(_spelling(tag).isdecimal() for tag in kept):
+                self._named_tags = True
+            return kept
         if value is MISSING or value != value:
             return None
         if isinstance(value, str | int | float) and _spelling(value) in self._no_label:
@@ -248,19 +255,22 @@ def _id(value: Any) -> Id | Rejection | None:
     if type(value) in (int, Rejection):
         return value  # type: ignore[no-any-return]
     if isinstance(value, float | Decimal) and math.isfinite(value) and value == int(value):
-        return int(value)  # pandas writes whole numbers so in a column that has gaps.
+        return int(value)
     # An object, such as MongoDB's {"$oid": …}, is told by its JSON.
     text = value if isinstance(value, str) else _serialize(value).decode().strip('"')
     if len(text) > MAX_ID_LENGTH:
         return Rejection("oversized", f"fields.id: the id is over {MAX_ID_LENGTH} characters")
-    return text if text.strip() and text not in _NULLS else None
+    return None if text.strip().lower() in ("", *_NULLS) else without_point(text)
 
 
 def _spelling(label: str | int | float) -> str:
     """A label as `fields.no_label` matches it: -1, -1.0 and " -1" are alike."""
-    text = str(label).lower() if isinstance(label, bool) else str(label).strip()
-    whole, _, fraction = text.partition(".")
-    return whole if whole.lstrip("-").isdecimal() and not fraction.strip("0") else text
+    return without_point(str(label).strip().lower())
+
+
+def without_point(text: str) -> str:
+    """pandas writes 7 as 7.0 in a column that has gaps."""
+    return text[:-2] if text.endswith(".0") and text[:-2].lstrip("-").isdecimal() else text
 
 
 def _list_of_records(record: Record, depth: int = 3) -> str | None:

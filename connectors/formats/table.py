@@ -4,6 +4,7 @@ The `csv` module parses. What is here keeps a stray quote from costing the rows 
 """
 
 import csv
+import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -30,8 +31,11 @@ from termsieve.connectors.formats.header import (
 from termsieve.connectors.formats.rejection import MAX_RECORD_BYTES, OVERSIZED, Rejection
 from termsieve.errors import InputError
 
+log = logging.getLogger(__name__)
+
 SEPARATORS = ",;\t|"
 _HEADING_LINES = 10
+_SINGLE_QUOTED = re.compile("'.*'")
 _TELLING_ROWS = 20  # In a TSV, so many whole rows show that a quote before them opened no cell.
 
 
@@ -78,6 +82,10 @@ def read(source: Source, paths: dict[str, str], settings: FileSettings) -> Itera
             count = len(settings.columns)
             raise InputError(f"no row has {count} cells; check files.columns and files.separator")
         raise no_header(readings, paths)
+    below = [row.cells for row in readings if row.dialect == first.dialect]
+    wrapped = sum(any(map(_SINGLE_QUOTED.fullmatch, cells)) for cells in below)
+    if first.dialect.quote == '"' and 2 * wrapped >= len(below) > 0:
+        log.warning("cells seem to be in single quotes; if so, set files.quote to '")
     rows = _Rows(Header(first.cells, paths), first.dialect, first.end + 1)
     with suppress(Stopped):  # Whole lines may be held behind a stray quote.
         for lines in chain([top[first.end :]], batches):

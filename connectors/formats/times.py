@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from functools import lru_cache
+from typing import Any
 
 from dateutil import parser
 
@@ -19,6 +20,7 @@ _NUMBER = re.compile(r"[+-]?\d+(\.\d*)?(E[+-]?\d+)?")
 _FIGURES = re.compile(r"(?<![\d:.])(\d{1,4})([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d?)(?![\d:])")
 # dateutil refuses a comment at the end, and reads GMT+1 as POSIX does: an hour behind.
 _MISLEADING = re.compile(r"\([^()]*\)$|(GMT|UTC?) ?(?=[+-]\d)")
+_UNITS = 1, 10**3, 10**6, 10**9
 _EARLIEST, _LATEST = 10**8, 10**11  # March 1973 in seconds, and in milliseconds.
 
 
@@ -33,9 +35,10 @@ class Times:
 
     def read(self, column: list[object]) -> list[float | ValueError | None]:
         """Seconds since the epoch, or an error that does not quote the value."""
-        with suppress(TypeError, ValueError):
-            if not self._format:
-                return list(map(_seconds, map(datetime.fromisoformat, column)))  # type: ignore[arg-type]
+        present = [value for value in column if value is not None]
+        if not self._format and (plain := _all_plain(present)):
+            found = iter(plain)
+            return [None if value is None else next(found) for value in column]
         dates = self._meet(column)
         if self.look_ahead and any(len(self._readings(*figures)) > 1 for figures in dates):
             columns, self.look_ahead = self.look_ahead(), None
@@ -53,7 +56,7 @@ class Times:
 
     def _meet(self, column: list[object]) -> set[tuple[str, ...]]:
         """Learn from a column's dates in figures, and return them."""
-        texts = (_plain(value[:100]) for value in column if isinstance(value, str))
+        texts = (_normalized(value[:100]) for value in column if isinstance(value, str))
         dates = set() if self._format else {m.groups() for m in map(_FIGURES.search, texts) if m}
         for figures in dates:
             # A date whose year has four digits and comes first says nothing of the others.
@@ -76,7 +79,7 @@ class Times:
             raise ValueError("the time is too long to be one; check fields.time")
         if self._format:
             return _formatted(text, self._format)
-        if _NUMBER.fullmatch(text := _plain(text)):
+        if _NUMBER.fullmatch(text := _normalized(text)):
             return _epoch(float(text))
         if figures := _FIGURES.search(text):
             text = text.replace(figures[0], self._date(*figures.groups()).isoformat(), 1)
@@ -96,7 +99,19 @@ class Times:
         return readings.pop()
 
 
-def _plain(text: str) -> str:
+def _all_plain(values: list[Any]) -> list[float] | None:
+    """Most columns hold only ISO 8601, or only recent epoch times, and are read at once."""
+    with suppress(TypeError, ValueError, OverflowError):
+        if all(type(value) is str and value[4:5] == "-" for value in values):
+            return list(map(_seconds, map(datetime.fromisoformat, values)))
+        numbers = list(map(float, values))
+        for unit in _UNITS:
+            if all(3e8 * unit <= number < 1e10 * unit for number in numbers):
+                return [number / unit for number in numbers]
+    return None
+
+
+def _normalized(text: str) -> str:
     text = re.sub("[年月]", "/", unicodedata.normalize("NFKC", text)).replace("日", " ")
     return " ".join(text.upper().split())
 
@@ -126,7 +141,7 @@ def _epoch(number: float) -> float:
             "the time is too small for an epoch time; set fields.time_format, to %Y for years or "
             "%s for seconds, or format a spreadsheet's day numbers as dates"
         )
-    for unit in (1, 10**3, 10**6, 10**9):
+    for unit in _UNITS:
         if abs(number) < _LATEST * unit:
             return number / unit
     raise ValueError(f"the time is too large for an epoch time; {_ADVICE}")

@@ -4,6 +4,8 @@ import json
 import lzma
 import subprocess
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from tests.connectors.files.samples import SAVERS, save
@@ -53,3 +55,14 @@ def test_an_ambiguous_date_names_its_line_and_the_setting(tmp_path):
     assert done.returncode == 1
     assert "line 3: the date is ambiguous" in done.stderr
     assert "fields.time_format" in done.stderr
+
+
+def test_parquet_in_and_out_gives_the_same_features_and_examples(tmp_path, clean):
+    texts, labels, expected = clean
+    pq.write_table(pa.table({"text": texts, "label": labels}), source := tmp_path / "in.parquet")
+    outputs = tmp_path / "out.parquet", tmp_path / "examples.parquet"
+    done = run("--input", source, "--output", outputs[0], "--examples", outputs[1])
+    assert done.returncode == 0, done.stderr
+    for table in map(pq.read_table, outputs):
+        assert table["features"].to_pylist(maps_as_pydicts="strict") == expected
+        assert table["label"].to_pylist() == labels

@@ -6,6 +6,10 @@ from urllib.parse import unquote
 
 import pytest
 
+from termsieve.connectors.formats.batch import Rendered
+from termsieve.connectors.formats.fields import Fields
+from termsieve.connectors.formats.output import Encoder
+from termsieve.connectors.formats.records import Decoder
 from tests.support.ecosystem import corpus, daemon_features, run
 
 vowpalwabbit = pytest.importorskip("vowpalwabbit")
@@ -48,7 +52,7 @@ def workspace_for(names):
 def test_each_term_is_a_feature_of_its_own_with_its_value(phrases):
     options = [f"--set=tokenizer.phrases={phrases}", "--set=stoplist.method=none"]
     options.append("--set=weights.method=tfidf")
-    texts, labels = ["other", TEXT] * 15, ["a"] * 30
+    texts, labels = [f"{TEXT * (n % 2)} w{n}" for n in range(30)], ["a"] * 30
     expected = daemon_features(texts, labels, *options)[-1]
     line = run(texts, labels, *options, "--set=emit=vw")[-1]
     label, tag, features = read(workspace_for(["a", "b"]), line)
@@ -80,3 +84,15 @@ def test_the_command_learns_from_the_output(tmp_path):
     )
     predicted = [line.split()[0] for line in (tmp_path / "predictions").read_text().splitlines()]
     assert sum(a == b for a, b in zip(predicted, labels, strict=True)) > 550
+
+
+def test_numbered_tags_are_vws_multilabels_and_named_ones_get_a_warning():
+    decoder = Decoder(Fields(), "vw")
+    batch = decoder.decode([{"text": "", "label": tags} for tags in ([0, 2.0], ["1.0"], [])])
+    lines = Encoder(Fields(), "vw").encode(batch, Rendered("v", [b" a:1.0"] * 3))
+    workspace = vowpalwabbit.Workspace("--multilabel_oaa 3 --quiet --strict_parse")
+    examples = [workspace.parse(line.decode()) for line in lines]
+    assert [example.get_label().labels for example in examples] == [[0, 2], [1], []]
+    assert not list(decoder.findings())
+    decoder.decode([{"text": "", "label": ["bug", "ui"]}])
+    assert "number them" in str(*decoder.findings())

@@ -106,6 +106,9 @@ def test_a_table_of_ids_and_labels_labels_the_documents_beside_it(tmp_path):
     save(tmp_path, "labels.csv", "id,label\n7,pos\n")
     batch, _ = decoded(tmp_path, Fields(id="id"))
     assert (batch.ids, batch.labels, batch.label_only) == (["7"], ["pos"], {0})
+    save(tmp_path, "labels.csv", "id,label,body\n7,pos,a document\n")
+    with pytest.raises(InputError, match=r"fields\.text"):
+        decoded(tmp_path, Fields(id="id"))
 
 
 def test_a_table_among_documents_is_not_one_of_them(tmp_path):

@@ -233,7 +233,9 @@ def test_an_escape_before_an_ordinary_character_is_text(tmp_path):
     assert read(path, escape="\\") == [{"label": "\\N", "text": "C:\\new, a\nb"}]
 
 
-def test_single_quotes_name_their_setting(tmp_path):
+def test_single_quotes_name_their_setting(tmp_path, caplog):
+    read(save(tmp_path, "a.csv", "label;text\na;'it''s'\n"))
+    assert "files.quote" in caplog.text
     _, [letter] = decoded(save(tmp_path, "a.csv", "label;text\na;'b; c'\n"))
     assert "files.quote" in str(letter)
     with pytest.raises(InputError, match=r"files\.quote"):

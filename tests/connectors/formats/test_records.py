@@ -47,7 +47,9 @@ def test_keys_in_another_letter_case_are_found():
 
 
 def test_the_nan_that_python_writes_is_null():
-    documents, output = through(json.dumps({"text": 'a "NaN', "label": float("nan")}).encode())
+    documents, output = through(
+        json.dumps({"text": 'a "NaN', "label": float("nan"), "x": -float("inf")}).encode()
+    )
     assert (documents.texts, documents.labels) == (['a "NaN'], [None])
     assert json.loads(output)["label"] is None
 
@@ -167,12 +169,12 @@ def test_values_that_mean_no_label():
     labels = ["NULL", "\\N", "NA", -1, "-1.0", -1.0, 1, "3.10", 3.10, ["a", "NA", None, "NULL"]]
     values = [json.dumps({"text": "", "label": label}).encode() for label in labels]
     assert decode(values).labels == [None, None, *labels[2:-1], ["a", "NA"]]
-    assert decode(values, no_label=("NA", "-1")).labels == [None] * 6 + [1, "3.10", 3.1, ["a"]]
+    assert decode(values, no_label=("na", "-1")).labels == [None] * 6 + [1, "3.10", 3.1, ["a"]]
     assert decode(values[:4], no_label=(-1,)).labels == [None, None, "NA", None]
 
 
 def test_a_label_with_an_id_needs_no_text():
-    values = [b'{"id":7.0,"label":"a","features":1}', b'{"id":"8","text":"b"}', b'{"label":"c"}']
+    values = [b'{"id":7.0,"label":"a","features":1}', b'{"id":"8.0","text":"b"}', b'{"label":"c"}']
     batch = decode([b"bad", *values, b'{"id":9}'], id="id")
     assert (batch.label_only, sorted(batch.rejections)) == ({1}, [0, 3, 4])
     assert (batch.accepted().ids, batch.accepted().label_only) == ([7, "8"], {0})

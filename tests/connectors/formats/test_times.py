@@ -149,3 +149,7 @@ def test_a_column_with_both_orders_settles_nothing():
     first, second, third = Times(None).read(["15/03/2024", "03/15/2024", "01/02/2024"])
     assert first == second == DAY
     assert "day could be its month" in str(third)
+
+
+def test_epoch_digits_are_never_taken_for_an_iso_date():
+    assert Times(None).read(["1701011200000", None]) == [1701011200, None]
