@@ -1,7 +1,7 @@
 """The one reader of files, folders and pipes, behind `run`, `check` and `evaluate` alike."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
@@ -44,7 +44,7 @@ class Reader:
         self._path = None if is_standard(path) else path
         self._fields, self._settings, self._stopped = fields, settings, stopped
         self._stack = ExitStack()
-        self._parts: list[Path] = []  # The files of a folder of records.
+        self._parts: Sequence[Path | None] = [None]  # In a folder of records, its files.
         self._source: Source | ClassFolders | None = None
         self._finished = 0  # Bytes of the parts before the one in hand.
         self.decoder = Decoder(fields, emit, label_only=bool(fields.id))
@@ -93,7 +93,7 @@ class Reader:
     def chunks(self) -> Iterator[tuple[str, Chunk]]:
         """The records before they are decoded, with the name of their file."""
         with suppress(Stopped):
-            for part in self._parts or [None]:
+            for part in self._parts:
                 with _explained(name := str(part or self.name)):
                     yield from ((name, chunk) for chunk in self._read(part))
 

@@ -36,7 +36,8 @@ def read(source: Source, paths: dict[str, str], settings: FileSettings) -> Itera
         book = CalamineWorkbook.from_filelike(file)
         shown = SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible
         names = [each.name for each in book.sheets_metadata if (each.typ, each.visible) == shown]
-        refusals, any_read = {}, False
+        refusals: dict[str, InputError] = {}
+        any_read = False
         for done, name in enumerate(names):
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             rows = ([*map(_value, row)] for row in (sheet.iter_rows() if sheet.height else ()))
