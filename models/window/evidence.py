@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from scipy.sparse import csr_array
 
-from termsieve.models.jit import Array, at, kernel
+from termsieve.models.jit import Array, at, kernel, step
 from termsieve.models.settings import ModelSettings
 from termsieve.models.vectors.embeddings import Embeddings
 from termsieve.models.window.cells import Cells, cells_of, sum_by_term
@@ -18,6 +18,9 @@ from termsieve.models.window.window import Window
 MAX_CLASSES = 10_000
 MIN_CLASS_DOCUMENTS = 2
 CATEGORY_SIZE = 900  # The weight-surface paper's; we rescale to it so that unequal classes compare.
+# A document is outsized past this many terms and this many times the median. Counted whole, a few
+# such would give their class most of the vocabulary. Only their two ends count: a tenth as much.
+OUTSIZED_TERMS, OUTSIZED_MEDIANS = 10_000, 20
 Result = TypeVar("Result")
 
 
@@ -46,12 +49,18 @@ class Evidence:
         # The order in which the labels came. The last snapshot has seen none after `seen`.
         self.turns, self.seen = window.documents["turn"], seen
         self._prints = window.documents["fingerprint"]
+        lengths = window.documents["length"]
+        self.longest = OUTSIZED_TERMS  # A document with more terms is outsized.
+        if lengths.max(initial=0) > self.longest:
+            self.longest = max(self.longest, OUTSIZED_MEDIANS * int(np.median(lengths)))
 
         self.df, self.labelled, occurrences = self._by_class(occurrences=False)
         if self.members.nnz > self.known.sum():  # A document with tags was counted for each.
             self.labelled, occurrences = self._totals(np.flatnonzero(self.known))
         unlabelled, more = self._totals(np.flatnonzero(~self.known))
-        self.documents, self.occurrences = self.labelled + unlabelled, occurrences + more
+        # A term from the middle of an outsized document was not counted, but it is there.
+        self.documents = np.maximum(self.labelled + unlabelled, 1)
+        self.occurrences = np.maximum(occurrences + more, 1)
         self._results: dict[object, Any] = {}
 
     def once(self, compute: Callable[["Evidence"], Result]) -> Result:
@@ -126,17 +135,20 @@ class Evidence:
 
     def _by_class(self, occurrences: bool) -> tuple[csr_array, Array, Array]:
         """`tf` or `df`, and the sums of `df` and of `tf` over the classes."""
-        members, width = self.members, len(self.terms.keys)
+        members = self.members
         documents = np.arange(self.size).repeat(np.diff(members.indptr))
         order = documents[np.argsort(members.indices.astype(np.int16), kind="stable")]
         starts = np.concatenate([[0], self.sizes.cumsum()])
-        *cells, df, tf = _count(self.tokens, self.offsets, order, starts, width, occurrences)
-        return csr_array(tuple(cells), (len(self.classes), width)), df, tf
+        *cells, df, tf = self._count(order, starts, occurrences)
+        return csr_array(tuple(cells), (len(self.classes), len(df))), df, tf
 
     def _totals(self, documents: Array) -> tuple[Array, ...]:
         """How many of these documents hold each term, and how often."""
-        starts, width = np.array([0, len(documents)]), len(self.terms.keys)
-        return _count(self.tokens, self.offsets, documents, starts, width, False)[-2:]
+        return self._count(documents, np.array([0, len(documents)]), False)[-2:]
+
+    def _count(self, order: Array, starts: Array, repeats: bool) -> tuple[Array, ...]:
+        width = len(self.terms.keys)
+        return _count(self.tokens, self.offsets, order, starts, width, self.longest, repeats)
 
 
 def _counted_classes(window: Window) -> tuple[list[str], Array, csr_array]:
@@ -156,7 +168,7 @@ def _counted_classes(window: Window) -> tuple[list[str], Array, csr_array]:
 
 @kernel
 def _count(
-    tokens: Array, offsets: Array, order: Array, starts: Array, width: int, repeats: bool
+    tokens: Array, offsets: Array, order: Array, starts: Array, width: int, longest: int, repeats: bool
 ) -> tuple[Array, Array, Array, Array, Array]:
     """A sparse row for each group: a term's documents, or with `repeats` its occurrences.
 
@@ -171,15 +183,11 @@ def _count(
     filled = 0
     for group in range(len(starts) - 1):
         for member in range(starts[group], starts[group + 1]):
-            document = order[member]
-            for j in range(offsets[document], offsets[document + 1]):
-                term = tokens[at(j)]
-                if not tally[term, 2]:
-                    columns[filled] = term
-                    filled += 1
-                tally[term, 1] += tally[term, 0] != member + 1
-                tally[term, 0] = member + 1
-                tally[term, 2] += 1
+            start, end = offsets[order[member]], offsets[order[member] + 1]
+            if end - start > longest:
+                filled = _tally(tokens, start, start + longest // 20, member, tally, columns, filled)
+                start = end - longest // 20
+            filled = _tally(tokens, start, end, member, tally, columns, filled)
         for cell in range(rows[group], filled):
             term = columns[cell]
             counts[cell] = tally[term, 1 + repeats]
@@ -188,3 +196,18 @@ def _count(
             tally[term, 1] = tally[term, 2] = 0
         rows[group + 1] = filled
     return counts[:filled], columns[:filled], rows, documents, occurrences
+
+
+@step
+def _tally(
+    tokens: Array, start: int, end: int, member: int, tally: Array, columns: Array, filled: int
+) -> int:
+    for j in range(start, end):
+        term = tokens[at(j)]
+        if not tally[term, 2]:
+            columns[filled] = term
+            filled += 1
+        tally[term, 1] += tally[term, 0] != member + 1
+        tally[term, 0] = member + 1
+        tally[term, 2] += 1
+    return filled
