@@ -13,13 +13,13 @@ from termsieve.models.methods.selection import select
 from termsieve.models.settings import ModelSettings
 from termsieve.models.snapshot.lists import Lists
 from termsieve.models.snapshot.snapshot import Rule, Snapshot, Span
+from termsieve.models.text.tokenizer import MAX_TERM_BYTES
 from termsieve.models.tuning.tuner import Tuner
 from termsieve.models.vectors.embeddings import Embeddings
 from termsieve.models.window.clock import Clock
 from termsieve.models.window.drift import BLOCK, Drift
 from termsieve.models.window.evidence import MIN_CLASS_DOCUMENTS, Evidence
 from termsieve.models.window.join import Join, Match
-from termsieve.models.window.labels import classes_of_each
 from termsieve.models.window.observations import (
     DOCUMENT,
     LABEL_ONLY,
@@ -30,10 +30,11 @@ from termsieve.models.window.observations import (
     Step,
     Times,
     only,
+    roles,
 )
 from termsieve.models.window.past import PastSnapshots
-from termsieve.models.window.retention import UNLABELLED, max_terms
-from termsieve.models.window.schedule import FIRST_REFRESH, Schedule, rows_until, text_bytes
+from termsieve.models.window.retention import UNLABELLED
+from termsieve.models.window.schedule import FIRST_REFRESH, Schedule, rows_until
 from termsieve.models.window.window import Window
 
 # Why the last refresh gave no model. These are metric labels too.
@@ -70,7 +71,6 @@ class Learner:
         self._examples = examples
         self._past = PastSnapshots()
         self._schedule = Schedule(settings)
-        self._unslid = 0  # Bytes of text that the window has taken since it was last bounded.
         self._warming = Lists(settings.stoplist, settings.tokenizer).apply(None)
 
     @property
@@ -80,14 +80,18 @@ class Learner:
 
     @property
     def due(self) -> bool:
-        return self._schedule.due or self.embeddings.awaits_refresh(self.window.arrived)
+        window = self.window
+        return (
+            self._schedule.due or window.overgrown or self.embeddings.awaits_refresh(window.arrived)
+        )
 
     @property
     def slack(self) -> tuple[int, int]:
         """No refresh falls due before this many more documents, or characters."""
-        schedule = self._schedule
-        # Folding and phrases can give a character many bytes of terms.
-        return min(schedule.documents, schedule.labelled, self.drift.room), schedule.text // 256
+        documents = min(self._schedule.documents, self._schedule.labelled, self.drift.room)
+        terms, text = self.window.headroom
+        # Folded, with stems and phrases, one character can give so many terms and bytes.
+        return documents, min(terms // 12, text // 160)
 
     @property
     def obstacle(self) -> str | None:
@@ -101,10 +105,7 @@ class Learner:
             if self.due:
                 self.refresh()
             part = self._next_part(batch, start, scheduled=True)
-            runs = [(self.model, len(part))]
-            if part.ids:
-                snapshots = map(self._unaware_of, self.join.turns(part))
-                runs = [(snapshot, len(list(rows))) for snapshot, rows in groupby(snapshots)]
+            runs = self._runs(self.join.turns(part)) if part.ids else [(self.model, len(part))]
             examples = self._learn(part)
             for snapshot, count in runs:
                 rows, start = slice(start, start + count), start + count
@@ -118,7 +119,12 @@ class Learner:
             part = self._next_part(batch, start, scheduled=False)
             examples += self._learn(part)
             start += len(part)
-            if self._crowded():
+            if self.window.overgrown:
+                self._schedule.hurry()
+            if (
+                self.window.overgrown
+                or len(self.window) > 2 * self.settings.window.documents + BLOCK
+            ):
                 self._bound()
         return examples
 
@@ -150,25 +156,18 @@ class Learner:
         if not len(batch):
             return
         assert batch.positions
-        sources, offsets = map(np.array, batch.positions)
-        roles = np.zeros((len(Held._fields), len(batch)), bool)
-        for source in held.keys() & batch.positions.sources:
-            rows = sources == source
-            for role, wanted in zip(roles, held[source], strict=True):
-                role[rows] = wanted.searchsorted(offsets[rows], "right") > wanted.searchsorted(
-                    offsets[rows]
-                )
-        inside, waiting, labelled = roles
-        labels = [x if kept else None for x, kept in zip(batch.labels, labelled, strict=True)]
+        inside, waiting, labelled = roles(batch.positions, held)
         part = batch.part(slice(None))
-        part.labels, part.kinds = labels, np.where(inside | waiting, DOCUMENT, LABEL_ONLY)
-        first = len(self.window)
+        part.classes = [x if kept else () for x, kept in zip(batch.classes, labelled, strict=True)]
+        part.kinds = np.where(inside | waiting, DOCUMENT, LABEL_ONLY)
+        first, untimely = len(self.window), self.clock.untimely
         self._enter(part, restoring=True)
+        self.clock.untimely = untimely
         outside = first + np.flatnonzero(waiting[inside | waiting])
         self.join.release(outside)
         self.window.documents["gone"][outside] = True
         self.join.mark_seen()
-        if self._crowded():
+        if self.window.overgrown:
             self._keep(~self.window.documents["gone"])
 
     def slide(self) -> None:
@@ -210,25 +209,24 @@ class Learner:
     def _next_part(self, batch: Observations, start: int, scheduled: bool) -> Observations:
         """The rows from `start` up to the next at which a refresh may fall due."""
         part = batch.part(slice(start, start + (2 * BLOCK if batch.ids else self.drift.room)))
-        documents, text = part.kinds == DOCUMENT, text_bytes(part.tokens)
-        count = rows_until(documents, self.drift.room)
+        documents, (terms, text) = part.kinds == DOCUMENT, self.window.headroom
+        fitting = rows_until(np.diff(part.tokens.offsets), min(terms, text // (MAX_TERM_BYTES + 1)))
+        count = min(fitting, rows_until(documents, self.drift.room))
         if scheduled:
             labelled = documents
             if self.settings.needs_labels and self._schedule.labelled < count:
-                labelled = np.fromiter(map(bool, classes_of_each(part.labels)), bool, len(part))
+                labelled = np.fromiter(map(bool, part.classes), bool, len(part))
                 labelled = self.join.may_label(part, labelled) if part.ids else labelled
-            count = min(count, self._schedule.room(documents, labelled, text, part.times))
-        else:
-            count = min(count, rows_until(text, max_terms(self.settings.window) // 8))
+            count = min(count, self._schedule.room(documents, labelled, part.times))
         return part if count == len(part) else part.part(slice(count))
 
     def _learn(self, part: Observations) -> list[Examples]:
-        window, unslid = self.window, self._unslid
+        window = self.window
         first, turn = len(window), window.turn
         matches = self._enter(part)
         documents, offsets = len(window) - first, window.offsets[first:]
         labelled = window.turn - turn if self.settings.needs_labels else documents
-        self._schedule.count(documents, labelled, self._unslid - unslid, part.times)
+        self._schedule.count(documents, labelled, part.times)
         if self.settings.refresh.on_drift and self.drift.watch(window.tokens, offsets):
             self.embeddings.forget()
             self._schedule.hurry()
@@ -243,14 +241,13 @@ class Learner:
 
     def _enter(self, part: Observations, restoring: bool = False) -> list[Match]:
         """Put the documents into the window, and the labels to their documents."""
-        window, rows, classes = self.window, part.kinds == DOCUMENT, classes_of_each(part.labels)
+        window, rows = self.window, part.kinds == DOCUMENT
         times = self.clock.stamp(part.times, len(part))
         places, tokens = window.placed(part.positions, len(part)), only(part.tokens, rows)
         entries = window.add(tokens, times[rows], places[rows])
-        self._unslid += int(text_bytes(tokens).sum())
         if part.ids:
-            return self.join.take(part, classes, times, places, entries, restoring)
-        labels = window.numbered(classes)[rows]
+            return self.join.take(part, times, places, entries, restoring)
+        labels = window.numbered(part.classes)[rows]
         labelled = labels != UNLABELLED
         entries["label"], entries["turn"] = labels, (window.turn + labelled.cumsum()) * labelled
         entries["label_at"][labelled] = entries["text_at"][labelled]
@@ -258,23 +255,19 @@ class Learner:
         return []
 
     def _matched_examples(self, ids: Sequence[object], matches: list[Match]) -> list[Examples]:
-        examples = []
-        for snapshot, run in groupby(matches, lambda match: self._unaware_of(match.document.turn)):
-            rows, documents, labels = zip(*run, strict=True)
-            tokens = self.join.tokens(documents)
+        examples, start = [], 0
+        for snapshot, count in self._runs(np.array([match.document.turn for match in matches])):
+            rows, documents, labels = zip(*matches[start : start + count], strict=True)
+            tokens, start = self.join.tokens(documents), start + count
             examples.append(Examples(snapshot, tokens, [ids[row] for row in rows], labels))
         return examples
 
-    def _unaware_of(self, turn: int) -> Snapshot:
-        """The newest snapshot that has not seen the label of this turn."""
-        if not 0 < turn <= self.join.seen:
-            return self.model
-        return self._past.before(turn) or self._warming
-
-    def _crowded(self) -> bool:
-        """Whether the window has grown so far that it cannot wait for a refresh to bound it."""
-        window = self.settings.window
-        return self._unslid > max_terms(window) or len(self.window) > 2 * window.documents + BLOCK
+    def _runs(self, turns: Array) -> list[tuple[Snapshot, int]]:
+        """For each turn the newest snapshot that has not seen its label, and how often in a row."""
+        snapshots = [self.model] * len(turns)
+        for row in np.flatnonzero((turns > 0) & (turns <= self.join.seen)):
+            snapshots[row] = self._past.before(turns[row]) or self._warming
+        return [(snapshot, len(list(run))) for snapshot, run in groupby(snapshots)]
 
     def _bound(self) -> None:
         self.join.bring_back()
@@ -285,7 +278,6 @@ class Learner:
         self.join.release(np.flatnonzero(~documents))
         self.window.keep(documents)
         self.drift.rebase(len(self.window.vocabulary))
-        self._unslid = 0
 
     def _reason(self, evidence: Evidence) -> str | None:
         if not len(evidence.tokens):

@@ -56,7 +56,7 @@ class Drift:
             rise = sum(self._unread) - _TOLERANCE * len(self._unread)
             if rise <= 0:
                 self._unread.clear()
-            if rise <= _THRESHOLD / 2:
+            if rise <= _THRESHOLD:
                 return False
             self._detector = _calm_detector()
         while self._unread:

@@ -168,7 +168,13 @@ def _counted_classes(window: Window) -> tuple[list[str], Array, csr_array]:
 
 @kernel
 def _count(
-    tokens: Array, offsets: Array, order: Array, starts: Array, width: int, longest: int, repeats: bool
+    tokens: Array,
+    offsets: Array,
+    order: Array,
+    starts: Array,
+    width: int,
+    longest: int,
+    repeats: bool,
 ) -> tuple[Array, Array, Array, Array, Array]:
     """A sparse row for each group: a term's documents, or with `repeats` its occurrences.
 
@@ -185,7 +191,9 @@ def _count(
         for member in range(starts[group], starts[group + 1]):
             start, end = offsets[order[member]], offsets[order[member] + 1]
             if end - start > longest:
-                filled = _tally(tokens, start, start + longest // 20, member, tally, columns, filled)
+                filled = _tally(
+                    tokens, start, start + longest // 20, member, tally, columns, filled
+                )
                 start = end - longest // 20
             filled = _tally(tokens, start, end, member, tally, columns, filled)
         for cell in range(rows[group], filled):

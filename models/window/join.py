@@ -1,9 +1,8 @@
 """Documents and labels meet by id, in either order, and each id is one document of the window."""
 
-import hashlib
 from collections import OrderedDict
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, compress, islice, pairwise
 from typing import NamedTuple
 
 import msgspec
@@ -20,7 +19,6 @@ from termsieve.models.window.window import Window
 
 LEAST_ROOM = 100_000  # For waiting documents, and for as many waiting labels.
 MAX_LABEL_BYTES = 32 * 2**20  # Of the waiting labels together.
-_LONG_ID = 64
 Place = tuple[int, int]  # As the window's entries hold it.
 
 
@@ -32,7 +30,7 @@ class Label(msgspec.Struct, gc=False):
 
 
 class Document(msgspec.Struct, gc=False):
-    key: str | None
+    key: str  # Empty if it has no id.
     arrival: int
     fingerprint: int
     time: float
@@ -80,23 +78,25 @@ class Join:
     def waiting_labels(self) -> int:
         return len(self._labels)
 
-    def turns(self, batch: Observations) -> list[int]:
+    def turns(self, batch: Observations) -> Array:
         """For each row, when its document first got a label, or 0."""
-        rows = zip(map(_key, batch.ids or ()), batch.kinds.tolist(), strict=True)
-        return [self._turn(key) if kind == DOCUMENT and key else 0 for key, kind in rows]
+        turns, rows = np.zeros(len(batch), np.int64), batch.kinds == DOCUMENT
+        keys = list(compress(batch.keys, rows.tolist()))
+        if not (self._known.keys().isdisjoint(keys) and self._departed.keys().isdisjoint(keys)):
+            turns[rows] = list(map(self._turn, keys))
+        return turns
 
     def may_label(self, batch: Observations, labelled: Array) -> Array:
         """A mask with every row that would give a document its label, and few others."""
-        keys, documents = list(map(_key, batch.ids or ())), batch.kinds == DOCUMENT
-        coming = {key for key, document in zip(keys, documents.tolist(), strict=True) if document}
-        partnered = [key in coming or key in self._known for key in keys]
-        rows: Array = labelled & partnered | documents & [key in self._labels for key in keys]
+        documents = batch.kinds == DOCUMENT
+        coming = set(compress(batch.keys, documents.tolist()))
+        partnered = [key in coming or key in self._known for key in batch.keys]
+        rows: Array = labelled & partnered | documents & [key in self._labels for key in batch.keys]
         return rows
 
     def take(
         self,
         batch: Observations,
-        classes: Sequence[Classes],
         times: Array,
         places: Array,
         entries: Array,
@@ -108,14 +108,14 @@ class Join:
         gone: list[int] = []
         wait, counts = np.inf if restoring else self._wait, (self.matched, self.unmatched)
         new = zip(entries["arrival"].tolist(), entries["fingerprint"].tolist(), strict=True)
-        columns = map(_key, batch.ids or ()), batch.kinds.tolist(), batch.labels, classes
-        rows = zip(*columns, times.tolist(), map(tuple, places.tolist()), strict=True)
+        columns = batch.keys, batch.kinds.tolist(), batch.labels, batch.classes
+        rows = zip(*columns, times.tolist(), zip(*places.T.tolist(), strict=True), strict=True)
         for row, (key, kind, value, names, time, place) in enumerate(rows):
             label = Label(value, names, time, place) if names else None
-            document = old = self._known.get(key) if key else None
+            document = old = self._known.get(key)
             if kind == DOCUMENT:
                 document = Document(key, *next(new), time, place)
-                label = self._arrive(document, label, wait, gone)
+                label = self._arrive(document, old, label, wait, gone)
             elif kind == LABEL_ONLY:
                 document = self._find(key, label, wait, restoring) if label else None
             elif key:
@@ -137,10 +137,12 @@ class Join:
 
     def tokens(self, documents: Sequence[Document]) -> Tokens:
         inside = [each.arrival for each in documents if each.terms is None]
-        spelt = iter(self._window.spelt(self._rows(inside)))
-        texts = [next(spelt) if each.terms is None else each.terms for each in documents]
-        terms = Terms.parse(b"".join(texts))
-        offsets = terms.offsets.searchsorted(np.cumsum([0, *map(len, texts)]))
+        terms, offsets = self._window.spelt(self._rows(inside))
+        if len(inside) < len(documents):
+            spelt = iter(_split(terms, offsets))
+            texts = [next(spelt) if each.terms is None else each.terms for each in documents]
+            terms = Terms.parse(b"".join(texts))
+            offsets = terms.offsets.searchsorted(np.cumsum([0, *map(len, texts)]))
         return terms.as_tokens(offsets, self._stems)
 
     def bring_back(self) -> None:
@@ -167,7 +169,7 @@ class Join:
                 self._forget(document)
         for start in range(0, len(waiting), 250):
             documents = waiting[start : start + 250]
-            spelt = self._window.spelt(self._rows([each.arrival for each in documents]))
+            spelt = _split(*self._window.spelt(self._rows([each.arrival for each in documents])))
             for document, terms in zip(documents, spelt, strict=True):
                 document.terms = terms
 
@@ -183,7 +185,7 @@ class Join:
         fits = (timely.cumsum() <= self._room) & (text <= 4 * max_terms(self._window.settings))
         for row in np.flatnonzero(~(timely & fits)).tolist():
             document = documents[row]
-            del self._waiting[str(document.key)]
+            del self._waiting[document.key]
             self.expired += 1
             if document.terms is not None:
                 self._forget(document)
@@ -201,20 +203,25 @@ class Join:
             [each.place for each in self._waiting.values() if each.terms is not None],
             [each.label_place for each in returning] + [x.place for x in self._labels.values()],
         ):
-            yield np.array(places, np.int64).reshape(-1, 2)
+            yield _array(places)
 
     def _arrive(
-        self, document: Document, label: Label | None, wait: float, gone: list[int]
+        self,
+        document: Document,
+        old: Document | None,
+        label: Label | None,
+        wait: float,
+        gone: list[int],
     ) -> Label | None:
         """Let a document replace its earlier self. Return the label that it gets now, if any."""
         if not (key := document.key):
             return label
-        document.turn = self._turn(key)
-        if old := self._known.get(key):
+        document.turn = old.turn if old else self._departed.get(key, 0)
+        if old:
             self.matched += bool(label and key in self._waiting)
             document.classes, document.label_place = old.classes, old.label_place
             self._remove(old, gone)
-        elif early := self._pop_label(key):
+        elif key in self._labels and (early := self._pop_label(key)):
             if document.time - early.time > wait:
                 self.unmatched += 1
             else:
@@ -224,9 +231,9 @@ class Join:
             self._waiting[key] = document
         return label
 
-    def _find(self, key: str | None, label: Label, wait: float, restoring: bool) -> Document | None:
+    def _find(self, key: str, label: Label, wait: float, restoring: bool) -> Document | None:
         """The document of a label that came alone. If it is still to come, the label waits."""
-        document = self._known.get(key) if key else None
+        document = self._known.get(key)
         if document and (
             document.classes or (key in self._waiting and not label.time - document.time > wait)
         ):
@@ -249,7 +256,7 @@ class Join:
         document.classes, document.label_place = label.classes, label.place
         if not document.turn:
             document.turn = self._window.turn = self._window.turn + 1
-        if document.key and self._waiting.pop(document.key, None) and document.terms is not None:
+        if self._waiting.pop(document.key, None) and document.terms is not None:
             self._returning[document.key] = document
 
     def _erase(self, key: str, gone: list[int]) -> None:
@@ -261,14 +268,14 @@ class Join:
     def _remove(self, document: Document, gone: list[int]) -> None:
         if self._inside.pop(document.arrival, None):
             gone.append(document.arrival)
-        self._waiting.pop(str(document.key), None)
-        self._returning.pop(str(document.key), None)
+        self._waiting.pop(document.key, None)
+        self._returning.pop(document.key, None)
         self._forget(document)
 
     def _forget(self, document: Document) -> None:
-        del self._known[key := str(document.key)]
+        del self._known[document.key]
         if 0 < document.turn <= self.seen:
-            self._departed[key] = document.turn
+            self._departed[document.key] = document.turn
 
     def _turn(self, key: str) -> int:
         return document.turn if (document := self._known.get(key)) else self._departed.get(key, 0)
@@ -284,18 +291,20 @@ class Join:
             entries, rows = self._window.documents, self._rows([x.arrival for x in documents])
             entries["label"][rows] = self._window.numbered([each.classes for each in documents])
             entries["turn"][rows] = [each.turn for each in documents]
-            entries["label_at"][rows] = [each.label_place for each in documents]
+            entries["label_at"][rows] = _array(each.label_place for each in documents)
 
     def _rows(self, arrivals: Sequence[int]) -> Array:
         return _rows(self._window.documents["arrival"], np.array(arrivals, np.int64))
 
 
-def _key(identity: object) -> str | None:
-    """An id as text of bounded length. An empty one is no id."""
-    key = "" if identity is None else str(identity)
-    if len(key) < _LONG_ID:
-        return key or None
-    return hashlib.sha256(key.encode(errors="surrogatepass")).hexdigest()
+def _array(places: Iterable[Place]) -> Array:
+    return np.fromiter(chain.from_iterable(places), np.int64).reshape(-1, 2)
+
+
+def _split(terms: Terms, offsets: Array) -> list[bytes]:
+    """Each document's terms, with a newline after each."""
+    text = terms.text.tobytes()
+    return [text[start:end] for start, end in pairwise(terms.offsets[offsets].tolist())]
 
 
 def _size(label: Label) -> int:

@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from termsieve.models.jit import Array, at, kernel, signed
+from termsieve.models.jit import Array
 from termsieve.models.settings import ModelSettings
-from termsieve.models.text.tokenizer import Tokens
-from termsieve.models.window.retention import max_terms
 
 FIRST_REFRESH = 6
 # A filling window refreshes after STEP labelled documents: sooner at the very start, and later
@@ -14,7 +12,7 @@ STEP, GROWTH = 20, 0.15
 
 
 class Schedule:
-    """A countdown to the next refresh: of documents, of labelled ones, of text, and of time."""
+    """A countdown to the next refresh: of documents, of labelled ones, and of time."""
 
     def __init__(self, settings: ModelSettings, labelled: int = 0) -> None:
         window, refresh = settings.window, settings.refresh
@@ -22,31 +20,28 @@ class Schedule:
         self.labelled = self.documents
         if labelled < window.documents:
             self.labelled = max(FIRST_REFRESH, min(STEP, labelled // 2), int(GROWTH * labelled))
-        self.text = max_terms(window) // 2  # In bytes of terms.
         self._interval = refresh.interval
         self._deadline = np.nan
         self._overdue = False
 
     @property
     def due(self) -> bool:
-        return self._overdue or min(self.documents, self.labelled, self.text) <= 0
+        return self._overdue or min(self.documents, self.labelled) <= 0
 
     def hurry(self) -> None:
         self._overdue = True
 
-    def room(self, documents: Array, labelled: Array, text: Array, times: Array | None) -> int:
+    def room(self, documents: Array, labelled: Array, times: Array | None) -> int:
         """How many rows come before the next refresh, given what each of them counts for."""
         return min(
             rows_until(documents, self.documents),
             rows_until(labelled, self.labelled),
-            rows_until(text, self.text),
-            rows_until(self._late(times), 1) if times is not None else len(text),
+            rows_until(self._late(times), 1) if times is not None else len(documents),
         )
 
-    def count(self, documents: int, labelled: int, text: int, times: Array | None) -> None:
+    def count(self, documents: int, labelled: int, times: Array | None) -> None:
         self.documents -= documents
         self.labelled -= labelled
-        self.text -= text
         if times is not None:
             self._overdue |= bool(self._late(times).any())
 
@@ -60,15 +55,3 @@ class Schedule:
 def rows_until(counts: Array, total: int) -> int:
     """How many rows it takes to reach a total, or else all of them."""
     return min(int(counts.cumsum().searchsorted(total)) + 1, len(counts))
-
-
-@kernel
-def text_bytes(tokens: Tokens) -> Array:
-    """The length of each document's terms, with a byte after each."""
-    sizes = np.empty(len(tokens.offsets) - 1, np.int64)
-    for document in range(len(sizes)):
-        size = 0
-        for j in range(tokens.offsets[document], tokens.offsets[document + 1]):
-            size += signed(tokens.ends[at(j)]) - signed(tokens.starts[at(j)]) + 1
-        sizes[document] = size
-    return sizes

@@ -5,17 +5,16 @@ contribution with it.
 """
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
 from termsieve.models.jit import Array, at, grown, kernel
-from termsieve.models.text.terms import Vocabulary
+from termsieve.models.text.terms import Terms, Vocabulary
 from termsieve.models.text.tokenizer import Tokens
 from termsieve.models.window.labels import Classes
 from termsieve.models.window.observations import Positions
 from termsieve.models.window.repeats import fingerprints
-from termsieve.models.window.retention import ENTRY, UNLABELLED, retained
+from termsieve.models.window.retention import ENTRY, UNLABELLED, max_terms, retained
 from termsieve.models.window.settings import WindowSettings
 
 MAX_VOCABULARY = 1_000_000
@@ -30,6 +29,7 @@ class Window:
         self.arrived = 0
         self.turn = 0  # Documents that have got a label.
         self.copies = 0  # Labelled documents that have left as one copy too many.
+        self._bounded = 0  # The length of `tokens` after the last slide.
         self._labels: dict[Classes, int] = {(): UNLABELLED}
         self._documents, self._size = np.empty(0, ENTRY), 0
         self._tokens, self._offsets = np.empty(0, np.uint32), np.zeros(1, np.int64)
@@ -56,6 +56,17 @@ class Window:
     def offsets(self) -> Array:
         """Where each document starts in `tokens`, and where the last ends."""
         return self._offsets[: self._size + 1]
+
+    @property
+    def headroom(self) -> tuple[int, int]:
+        """How many more terms, and bytes of terms, it can surely take before it must slide."""
+        occurrences = self._bounded + max_terms(self.settings) // 4 - len(self.tokens)
+        terms = MAX_VOCABULARY * 3 // 2 - len(self.vocabulary)
+        return min(occurrences, terms), 2 * MAX_SPELLING - len(self.vocabulary.terms.text)
+
+    @property
+    def overgrown(self) -> bool:
+        return min(self.headroom) <= 0
 
     def add(self, tokens: Tokens, times: Array, places: Array = None) -> Array:
         """Append unlabelled documents, and return their entries."""
@@ -121,12 +132,10 @@ class Window:
         sizes = np.bincount(classes, minlength=len(names)).tolist()
         return {name: size for name, size in zip(names, sizes, strict=True) if size}
 
-    def spelt(self, rows: Array) -> list[bytes]:
-        """The terms of each of these documents, with a newline after each term."""
+    def spelt(self, rows: Array) -> tuple[Terms, Array]:
+        """The terms of these documents end to end, and where each document starts."""
         numbers, offsets = _gather(self.tokens, self.offsets, rows)
-        terms = self.vocabulary.terms.take(numbers)
-        text = terms.text.tobytes()
-        return [text[start:end] for start, end in pairwise(terms.offsets[offsets].tolist())]
+        return self.vocabulary.terms.take(numbers), offsets
 
     def retained(self, now: float) -> Array:
         """A mask of the documents within the bounds."""
@@ -140,6 +149,7 @@ class Window:
             self._compact(documents, np.ones(len(self.vocabulary), bool))
         if len(self.vocabulary) > MAX_VOCABULARY or len(self.vocabulary.terms.text) > MAX_SPELLING:
             self._compact(np.ones(self._size, bool), self._commonest())
+        self._bounded = len(self.tokens)
         numbers, labels = self.documents["label"] + 1, list(self._labels)
         used = np.bincount(numbers, minlength=len(labels)) > 0
         used[0] = True

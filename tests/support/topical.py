@@ -5,6 +5,7 @@ import random
 
 from termsieve.models.learner import Learner
 from termsieve.models.settings import ModelSettings
+from termsieve.models.window.observations import Observations
 
 
 def topical(count, labels=("a", "b", "c"), signal=0.15, seed=0, length=30):
@@ -33,7 +34,7 @@ def saved(path, records):
 
 def evidence_from(texts, labels):
     learner = Learner(ModelSettings())
-    learner.learn(texts, labels)
+    learner.add(Observations.of(texts, labels, learner.settings.tokenizer))
     return learner.evidence()
 
 

@@ -11,13 +11,14 @@ from termsieve.models.methods.registry import Ranking
 from termsieve.models.methods.selection import stopped
 from termsieve.models.settings import ModelSettings
 from termsieve.models.vectors.table import Vectors
+from termsieve.models.window.observations import Observations
 from termsieve.schema import build
 from tests.support.oracles import labelled
 
 
 def evidence_of(texts, labels, settings=()):
     learner = Learner(build(ModelSettings, dict(settings)))
-    learner.learn(texts, labels)
+    learner.add(Observations.of(texts, labels, learner.settings.tokenizer))
     return learner.evidence()
 
 

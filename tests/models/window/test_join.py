@@ -67,7 +67,8 @@ def contents(learner):
     window = learner.window
     names, rows, numbers = window.members()
     classes = [tuple(names[n] for n in numbers[rows == row]) for row in range(len(window))]
-    texts = [" ".join(x.decode().split()) for x in window.spelt(np.arange(len(window)))]
+    terms, offsets = window.spelt(np.arange(len(window)))
+    texts = map(" ".join, terms.as_tokens(offsets).lists())
     return Counter(zip(texts, classes, strict=True))
 
 
