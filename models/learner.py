@@ -12,30 +12,26 @@ from termsieve.models.jit import Array
 from termsieve.models.methods.selection import select
 from termsieve.models.settings import ModelSettings
 from termsieve.models.snapshot.lists import Lists
+from termsieve.models.snapshot.past import PastSnapshots
 from termsieve.models.snapshot.snapshot import Rule, Snapshot, Span
 from termsieve.models.text.tokenizer import MAX_TERM_BYTES
 from termsieve.models.tuning.tuner import Tuner
 from termsieve.models.vectors.embeddings import Embeddings
-from termsieve.models.window.clock import Clock
 from termsieve.models.window.drift import BLOCK, Drift
 from termsieve.models.window.evidence import MIN_CLASS_DOCUMENTS, Evidence
-from termsieve.models.window.join import Join, Match
+from termsieve.models.window.join import Match
 from termsieve.models.window.observations import (
     DOCUMENT,
-    LABEL_ONLY,
     Examples,
     Held,
     Observations,
-    Positions,
     Step,
     Times,
     only,
-    roles,
 )
-from termsieve.models.window.past import PastSnapshots
 from termsieve.models.window.retention import UNLABELLED
 from termsieve.models.window.schedule import FIRST_REFRESH, Schedule, rows_until
-from termsieve.models.window.window import Window
+from termsieve.models.window.state import State
 
 # Why the last refresh gave no model. These are metric labels too.
 REASONS = {
@@ -63,15 +59,14 @@ class Learner:
         self.embeddings = embeddings or Embeddings()
         self.snapshot = snapshot  # The last good one.
         self.reason: str | None = "no_documents"  # A key of REASONS, or None when all is well.
-        self.window = Window(settings.window)
-        self.join = Join(self.window, settings)
-        self.clock = Clock(settings.window.age)
+        self._state = state = State(settings)
+        self.window, self.join, self.clock = state.window, state.join, state.clock
         self.drift = Drift()
         self.tuner = Tuner(snapshot.origin.tuning if snapshot else None)
         self._examples = examples
         self._past = PastSnapshots()
         self._schedule = Schedule(settings)
-        self._warming = Lists(settings.stoplist, settings.tokenizer).apply(None)
+        self._warming = self._unlearnt = Lists(settings.stoplist, settings.tokenizer).apply(None)
 
     @property
     def model(self) -> Snapshot:
@@ -80,10 +75,8 @@ class Learner:
 
     @property
     def due(self) -> bool:
-        window = self.window
-        return (
-            self._schedule.due or window.overgrown or self.embeddings.awaits_refresh(window.arrived)
-        )
+        trained = self.embeddings.awaits_refresh(self.window.arrived)
+        return self._schedule.due or self.window.overgrown or trained
 
     @property
     def slack(self) -> tuple[int, int]:
@@ -114,17 +107,14 @@ class Learner:
 
     def add(self, batch: Observations) -> list[Examples]:
         """Learn with no refresh. The caller refreshes when that is `due`."""
-        start, examples = 0, []
+        start, examples, most = 0, [], 2 * self.settings.window.documents + BLOCK
         while start < len(batch):
             part = self._next_part(batch, start, scheduled=False)
             examples += self._learn(part)
             start += len(part)
             if self.window.overgrown:
                 self._schedule.hurry()
-            if (
-                self.window.overgrown
-                or len(self.window) > 2 * self.settings.window.documents + BLOCK
-            ):
+            if self.window.overgrown or len(self.window) > most:
                 self._bound()
         return examples
 
@@ -133,42 +123,17 @@ class Learner:
     ) -> Snapshot | None:
         """Learn a whole collection and refresh once. A sample, as a stream, tunes the recipe."""
         if self.settings.is_default and self.settings.tuning.classifier != "none":
-            chosen = np.random.default_rng(0).permutation(len(texts))[:TUNING_DOCUMENTS].tolist()
-            columns = [texts[row][:10_000] for row in chosen], [labels[row] for row in chosen]
-            scout = Learner(self.settings, Embeddings(self.embeddings.pretrained))
-            deque(scout.run(Observations.of(*columns, self.settings.tokenizer)), maxlen=0)
-            self.tuner = Tuner(scout.tuner.tuning)
+            self.tuner = self._tuned_on(texts, labels)
         for start in range(0, len(texts), BLOCK):
             rows, tokenizer = slice(start, start + BLOCK), self.settings.tokenizer
             self.add(Observations.of(texts[rows], labels[rows], tokenizer, times and times[rows]))
         return self.refresh(retrain=True)
 
     def held(self) -> dict[str, Held]:
-        """For each source, the records from which `restore` makes this learner's state again."""
-        entries = self.window.documents[~self.window.documents["gone"]]
-        texts, waiting, labels = self.join.places()
-        places = np.r_[entries["text_at"], texts], waiting, np.r_[entries["label_at"], labels]
-        offsets = map(self.window.by_source, places)
-        return dict(zip(self.window.ends, map(Held, *offsets), strict=True))
+        return self._state.held()
 
     def restore(self, batch: Observations, held: Mapping[str, Held]) -> None:
-        """Take what another learner `held` of these rows. They may come in any order."""
-        if not len(batch):
-            return
-        assert batch.positions
-        inside, waiting, labelled = roles(batch.positions, held)
-        part = batch.part(slice(None))
-        part.classes = [x if kept else () for x, kept in zip(batch.classes, labelled, strict=True)]
-        part.kinds = np.where(inside | waiting, DOCUMENT, LABEL_ONLY)
-        first, untimely = len(self.window), self.clock.untimely
-        self._enter(part, restoring=True)
-        self.clock.untimely = untimely
-        outside = first + np.flatnonzero(waiting[inside | waiting])
-        self.join.release(outside)
-        self.window.documents["gone"][outside] = True
-        self.join.mark_seen()
-        if self.window.overgrown:
-            self._keep(~self.window.documents["gone"])
+        self._state.restore(batch, held)
 
     def slide(self) -> None:
         """Bound the window and restart the countdown, without computing a model."""
@@ -194,17 +159,24 @@ class Learner:
         evidence, window, now = self.evidence(), self.window, self.clock.now
         tuning = self.tuner.step(evidence, self.model)
         if self.reason:
-            if self.settings.is_default and evidence.sizes.sum() >= FIRST_REFRESH:
+            muted = self.settings.is_default and evidence.sizes.sum() >= FIRST_REFRESH
+            if muted and self.model is self._unlearnt:
+                self._retire(evidence)
                 self._warming = replace(self._warming, rule=MUTED)
             return None
         offsets = window.by_source(window.documents["text_at"])
         spans = dict(zip(window.ends, map(Span, offsets, window.ends.values()), strict=True))
         snapshot = select(evidence, tuning, spans, None if math.isnan(now) else now)
-        if self.snapshot and self.join:
-            self._past.add(self.snapshot, self.join.seen, evidence.turns)
+        self._retire(evidence)
         self.snapshot = snapshot
-        self.join.mark_seen()
         return snapshot
+
+    def _tuned_on(self, texts: Sequence[str], labels: Sequence[object]) -> Tuner:
+        chosen = np.random.default_rng(0).permutation(len(texts))[:TUNING_DOCUMENTS].tolist()
+        columns = [texts[row][:10_000] for row in chosen], [labels[row] for row in chosen]
+        scout = Learner(self.settings, Embeddings(self.embeddings.pretrained))
+        deque(scout.run(Observations.of(*columns, self.settings.tokenizer)), maxlen=0)
+        return Tuner(scout.tuner.tuning)
 
     def _next_part(self, batch: Observations, start: int, scheduled: bool) -> Observations:
         """The rows from `start` up to the next at which a refresh may fall due."""
@@ -223,7 +195,7 @@ class Learner:
     def _learn(self, part: Observations) -> list[Examples]:
         window = self.window
         first, turn = len(window), window.turn
-        matches = self._enter(part)
+        matches = self._state.enter(part)
         documents, offsets = len(window) - first, window.offsets[first:]
         labelled = window.turn - turn if self.settings.needs_labels else documents
         self._schedule.count(documents, labelled, part.times)
@@ -239,21 +211,6 @@ class Learner:
         examples = Examples(self.model, only(part.tokens, rows), [None] * len(labels), labels)
         return [examples] if labels else []
 
-    def _enter(self, part: Observations, restoring: bool = False) -> list[Match]:
-        """Put the documents into the window, and the labels to their documents."""
-        window, rows = self.window, part.kinds == DOCUMENT
-        times = self.clock.stamp(part.times, len(part))
-        places, tokens = window.placed(part.positions, len(part)), only(part.tokens, rows)
-        entries = window.add(tokens, times[rows], places[rows])
-        if part.ids:
-            return self.join.take(part, times, places, entries, restoring)
-        labels = window.numbered(part.classes)[rows]
-        labelled = labels != UNLABELLED
-        entries["label"], entries["turn"] = labels, (window.turn + labelled.cumsum()) * labelled
-        entries["label_at"][labelled] = entries["text_at"][labelled]
-        window.turn += int(labelled.sum())
-        return []
-
     def _matched_examples(self, ids: Sequence[object], matches: list[Match]) -> list[Examples]:
         examples, start = [], 0
         for snapshot, count in self._runs(np.array([match.document.turn for match in matches])):
@@ -266,18 +223,18 @@ class Learner:
         """For each turn the newest snapshot that has not seen its label, and how often in a row."""
         snapshots = [self.model] * len(turns)
         for row in np.flatnonzero((turns > 0) & (turns <= self.join.seen)):
-            snapshots[row] = self._past.before(turns[row]) or self._warming
+            snapshots[row] = self._past.before(turns[row]) or self._unlearnt
         return [(snapshot, len(list(run))) for snapshot, run in groupby(snapshots)]
 
     def _bound(self) -> None:
-        self.join.bring_back()
-        self._keep(self.window.retained(self.clock.now))
-        self.join.expire(self.clock.now)
-
-    def _keep(self, documents: Array) -> None:
-        self.join.release(np.flatnonzero(~documents))
-        self.window.keep(documents)
+        self._state.bound()
         self.drift.rebase(len(self.window.vocabulary))
+
+    def _retire(self, evidence: Evidence) -> None:
+        """The model is about to give way to one that has seen the labels of this evidence."""
+        if self.join:
+            self._past.add(self.model, self.join.seen, evidence.turns)
+        self.join.mark_seen()
 
     def _reason(self, evidence: Evidence) -> str | None:
         if not len(evidence.tokens):
@@ -285,23 +242,3 @@ class Learner:
         if self.settings.needs_labels and len(evidence.classes) < 2:
             return "one_class" if self.window.class_sizes() else "no_labels"
         return None
-
-    # SHIM: the interface that takes texts.
-    def learn(self, texts, labels, times=None, positions: Positions | None = None):  # type: ignore[no-untyped-def]
-        batch = Observations.of(texts, labels, self.settings.tokenizer, times)
-        batch.positions = positions
-        self.add(batch)
-        self.window.untimely = self.clock.untimely
-
-    def room(self, texts, labels, times=None):  # type: ignore[no-untyped-def]
-        return max(1, min(self.slack[0], self.slack[1] // len(texts[0])))
-
-    def steps(self, texts, labels, times=None):  # type: ignore[no-untyped-def]
-        batch, start = Observations.of(texts, labels, self.settings.tokenizer, times), 0
-        while start < len(texts):
-            if self.due:
-                self.refresh()
-            part = slice(start, start + len(self._next_part(batch, start, True)))
-            yield part
-            self.learn(texts[part], labels[part], times and times[part])
-            start = part.stop

@@ -12,7 +12,6 @@ from termsieve.models.settings import ModelSettings
 from termsieve.models.vectors.embeddings import Embeddings
 from termsieve.models.window.cells import Cells, cells_of, sum_by_term
 from termsieve.models.window.repeats import retries
-from termsieve.models.window.retention import UNLABELLED
 from termsieve.models.window.window import Window
 
 MAX_CLASSES = 10_000
@@ -75,13 +74,6 @@ class Evidence:
         return self._by_class(occurrences=True)[0]
 
     @cached_property
-    def labels(self) -> Array:
-        """Each document's first class, or UNLABELLED."""
-        labels = np.full(self.size, UNLABELLED)
-        labels[self.known] = self.members.indices[self.members.indptr[:-1][self.known]]
-        return labels
-
-    @cached_property
     def originals(self) -> Array:
         """How many documents hold each term, if up to ten copies of a text count as one."""
         originals: Array = self.documents - self._totals(retries(self._prints))[0]
@@ -104,11 +96,6 @@ class Evidence:
         stems[self.offsets[self.offsets < len(self.tokens)]] = False
         return stems
 
-    @cached_property
-    def rows(self) -> Array:
-        """The class of each stored cell of `df` and `tf`."""
-        return np.repeat(np.arange(len(self.classes)), np.diff(self.df.indptr))
-
     def placer(self, counts: csr_array) -> Callable[[Cells], tuple[Array, Array]]:
         """Puts cells on the reference plane: x in their class, and y, the mean over the others."""
         scales, others = CATEGORY_SIZE / self.sizes, max(1, len(self.classes) - 1)
@@ -123,15 +110,6 @@ class Evidence:
     def plane(self, counts: csr_array) -> tuple[Array, Array]:
         """The x and y of all cells at once."""
         return self.placer(counts)(cells_of(counts, 0, len(self.classes)))
-
-    def sum_by_term(self, cells: Array) -> Array:
-        return np.bincount(self.df.indices, cells, len(self.terms.keys))
-
-    def max_by_term(self, cells: Array) -> Array:
-        """The largest of each term's cells, and never less than 0."""
-        largest = np.zeros(len(self.terms.keys))
-        np.maximum.at(largest, self.df.indices, cells)
-        return largest
 
     def _by_class(self, occurrences: bool) -> tuple[csr_array, Array, Array]:
         """`tf` or `df`, and the sums of `df` and of `tf` over the classes."""

@@ -34,12 +34,6 @@ class Window:
         self._documents, self._size = np.empty(0, ENTRY), 0
         self._tokens, self._offsets = np.empty(0, np.uint32), np.zeros(1, np.int64)
 
-    untimely = 0  # SHIM
-
-    @property
-    def classes(self) -> dict[str, int]:  # SHIM
-        return {"+".join(label): n for label, n in self._labels.items() if label}
-
     def __len__(self) -> int:
         return self._size
 
@@ -68,12 +62,8 @@ class Window:
     def overgrown(self) -> bool:
         return min(self.headroom) <= 0
 
-    def add(self, tokens: Tokens, times: Array, places: Array = None) -> Array:
+    def add(self, tokens: Tokens, times: Array, places: Array) -> Array:
         """Append unlabelled documents, and return their entries."""
-        if places is None:  # SHIM
-            new = self.add(tokens, np.full(len(times), np.nan), self.placed(None, len(times)))
-            new["label"] = self.numbered([(x,) if x else () for x in times])
-            return new
         first, count, start = self._size, len(times), len(self.tokens)
         self._tokens = grown(self._tokens, start + len(tokens.keys))
         self._offsets = grown(self._offsets, first + count + 1)

@@ -10,7 +10,7 @@ from termsieve.models.methods.registry import STOPLISTS, WEIGHTS
 from termsieve.models.settings import ModelSettings
 from termsieve.models.snapshot import kernel
 from termsieve.models.snapshot.snapshot import Snapshot
-from termsieve.models.window.labels import class_of
+from termsieve.models.window.labels import class_of, classes_of, classes_of_each
 from termsieve.models.window.observations import Observations
 from termsieve.schema import build
 from tests.support.oracles import labelled
@@ -126,7 +126,7 @@ def test_a_third_class_appears_and_the_first_leaves():
 
 
 def test_a_minority_keeps_its_terms_with_one_percent_labelled():
-    learner = learner_with({"window.documents": 2000})
+    learner = learner_with({"window.documents": 2000, "tuning.classifier": "none"})
     texts, labels = labelled(60_000, ("common", "rare"), weights=(99, 1))
     labels = [label if n % 100 == 0 else None for n, label in enumerate(labels)]
     list(learner.run(Observations.of(texts, labels, learner.settings.tokenizer)))
@@ -151,7 +151,7 @@ def test_a_word_seen_four_times_a_refresh_gets_scored():
 
 def test_a_phrase_needs_three_documents():
     texts, labels = labelled(60)
-    texts += ["not good"] * 3 + ["so bad"] * 2
+    texts += [f"{pair} only{n}" for n, pair in enumerate(["not good"] * 3 + ["so bad"] * 2)]
     snapshot = learner_with({"tokenizer.phrases": True}).fit(texts, labels + ["green"] * 5)
     assert set(kernel.features(snapshot.table, ["not good, so bad"])[0]) >= {"not good"}
     assert weight(snapshot, "so bad") is None
@@ -185,3 +185,30 @@ def test_drift_brings_the_refresh_forward_and_a_steady_stream_does_not():
 
 def test_an_enum_or_bytes_names_a_class():
     assert class_of(Enum("Kind", "SPAM").SPAM) == class_of(b"Spam") == "spam"
+
+
+def test_a_list_names_each_of_its_classes_once():
+    tags = ["B", "a", "b ", None, ["nested"]]
+    assert classes_of(tags) == classes_of({"a", "b"}) == classes_of(np.array(["b", "a"]))
+    assert [classes_of(x) for x in (tags, "a", [], list(range(101)))] == [
+        ("a", "b"),
+        ("a",),
+        (),
+        (),
+    ]
+    assert classes_of_each([1, True, "1"]) == [("1",), ("true",), ("1",)]
+
+
+@pytest.mark.parametrize(
+    ("stoplist", "weights"),
+    [("chi2", "surface"), ("mi", "surface-tf"), ("chi2", "tfidf-boosted"), ("fused", "fused")],
+)
+def test_a_class_that_is_only_ever_a_second_tag_is_learnt(stoplist, weights):
+    texts, labels = labelled(300, "abc")
+    tagged = [n % 4 == 0 for n in range(300)]
+    texts = [text + " urgent" * tag for text, tag in zip(texts, tagged, strict=True)]
+    labels = [[label, "z"] if tag else label for label, tag in zip(labels, tagged, strict=True)]
+    settings = {"stoplist.method": stoplist, "weights.method": weights}
+    snapshot = learner_with(settings).fit(texts, labels)
+    assert snapshot.origin.classes["z"] == 75
+    assert weight(snapshot, "urgent") > weight(snapshot, "the")

@@ -12,7 +12,7 @@ from termsieve.models.snapshot import format as snapshot_format
 from termsieve.models.snapshot import kernel
 from termsieve.models.snapshot.snapshot import Snapshot
 from termsieve.models.text.settings import TokenizerSettings
-from termsieve.models.window.window import Positions
+from termsieve.models.window.observations import Observations, Positions
 from tests.support.oracles import labelled
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
@@ -21,7 +21,9 @@ FIXTURES = Path(__file__).parent.parent / "fixtures"
 def learnt(seed=0, phrases=False):
     learner = Learner(ModelSettings(tokenizer=TokenizerSettings(phrases)))
     positions = Positions(["a:0", "a:1"] * 100, [7 + n // 2 for n in range(200)])
-    learner.learn(*labelled(200, seed=seed), [1.7e9] * 200, positions)
+    batch = Observations.of(*labelled(200, seed=seed), learner.settings.tokenizer, [1.7e9] * 200)
+    batch.positions = positions
+    learner.add(batch)
     return learner.refresh()
 
 

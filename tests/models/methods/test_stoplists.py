@@ -83,5 +83,6 @@ def test_the_end_of_a_very_long_document_is_trained():
 def test_the_only_telling_word_of_a_very_long_document_is_found_last():
     filler = " ".join(f"w{n % 50}" for n in range(25_000))
     labels = ["good", "bad"] * 10
-    snapshot = Learner(ModelSettings()).fit([f"{filler} {label}" for label in labels], labels)
+    texts = [f"only{n} {filler} {label}" for n, label in enumerate(labels)]
+    snapshot = Learner(ModelSettings()).fit(texts, labels)
     assert set(snapshot.terms.tolist()) - set(snapshot.stoplist()) == {"good", "bad"}

@@ -1,6 +1,7 @@
 import random
 from collections import Counter
 
+import numpy as np
 import pytest
 
 from termsieve.models.learner import Learner
@@ -9,7 +10,7 @@ from termsieve.models.text.tokenizer import tokenize
 from termsieve.models.window import evidence as evidence_module
 from termsieve.models.window import retention
 from termsieve.models.window import window as window_module
-from termsieve.models.window.observations import Observations, Positions
+from termsieve.models.window.observations import Held, Observations, Positions
 from termsieve.schema import build
 from tests.support import oracles
 
@@ -51,22 +52,26 @@ def test_the_window_equals_a_recount_of_its_documents(seed):
         count = rng.randint(1, 60)
         times = [len(texts) + n + rng.gauss(0, 20) for n in range(count)]
         texts += [oracles.wild_text(rng) for _ in range(count)]
-        labels += rng.choices(["a", "b", "c", None], [10, 4, 1, 5], k=count)
+        labels += rng.choices(["a", "b", "c", ["a", "c"], None], [10, 4, 1, 3, 5], k=count)
         held = feed(learner, texts[-count:], labels[-count:], times)
         evidence = learner.evidence()
 
         terms = {n: oracles.terms(texts[n], phrases) for n in held}
-        sizes = Counter(labels[n] for n in held if labels[n])
+        tags = {n: [labels[n]] if isinstance(labels[n], str) else labels[n] or [] for n in held}
+        sizes = Counter(tag for n in held for tag in tags[n])
         sizes = {label: count for label, count in sizes.items() if count > 1}
-        counted = [n for n in held if labels[n] in sizes]
+        counted = [(tag, n) for n in held for tag in tags[n] if tag in sizes]
         assert len(held) <= size
         assert dict(zip(evidence.classes, evidence.sizes, strict=True)) == sizes
         for counts, each in (evidence.df, set), (evidence.tf, list):
-            recount = Counter((labels[n], term) for n in counted for term in each(terms[n]))
+            recount = Counter((tag, term) for tag, n in counted for term in each(terms[n]))
             assert cells(evidence, counts) == recount
         # Equal keys too: a term that has left is no longer stored.
         documents = dict(zip(evidence.terms.tolist(), evidence.documents, strict=True))
         assert documents == Counter(term for n in held for term in set(terms[n]))
+        known = Counter(term for n in {n for _, n in counted} for term in set(terms[n]))
+        assert evidence.labelled.tolist() == [known[term] for term in documents]
+        assert feed(learner, [], []) == held, "a second slide changes nothing"
 
 
 def test_balanced_classes_leave_oldest_first():
@@ -147,6 +152,49 @@ def test_past_the_limit_on_classes_the_largest_count(monkeypatch):
     learner = learner_with(100)
     feed(learner, ["text"] * 9, list("aaaabbccc"))
     assert learner.evidence().classes == ["a", "c"]
+
+
+def test_of_equal_classes_as_many_count_as_the_limit_allows():
+    learner = learner_with(50_000)
+    feed(learner, distinct(24_000), [n // 2 for n in range(24_000)])
+    assert len(learner.evidence().classes) == evidence_module.MAX_CLASSES
+
+
+def test_long_terms_are_capped_by_their_bytes(monkeypatch):
+    monkeypatch.setattr(window_module, "MAX_SPELLING", 5000)
+    learner = learner_with(1000)
+    feed(learner, [f"common {n:x>200}" for n in range(500)], ["a", "b"] * 250)
+    assert 4000 < len(learner.window.vocabulary.terms.text) <= 5000
+    assert "common" in learner.window.vocabulary.terms.tolist()
+
+
+@pytest.mark.parametrize("way", ["add", "fit", "run", "restore"])
+def test_the_bound_on_text_holds_between_refreshes(monkeypatch, way):
+    for module in retention, window_module:
+        monkeypatch.setattr(module, "max_terms", lambda _: 20_000)
+    sizes, add = [], window_module.Window.add
+    monkeypatch.setattr(
+        window_module.Window,
+        "add",
+        lambda w, *rest: (sizes.append(len(w.tokens)), add(w, *rest))[1],
+    )
+    learner = learner_with(5000, refresh_documents=5000, tuning_classifier="none")
+    texts, labels, rows = distinct(2000, 100), ["a", "b"] * 1000, np.arange(2000)
+    batch = Observations(tokenize(texts), labels, list(rows), None, Positions(["s"] * 2000, rows))
+    if way == "restore":
+        for start in range(0, 2000, 50):
+            held = {"s": Held(rows[-200:], rows[:-200], rows[-200:])}
+            learner.restore(batch.part(slice(start, start + 50)), held)
+    else:
+        learner.fit(texts, labels) if way == "fit" else list(getattr(learner, way)(batch))
+    assert 15_000 <= max(sizes) <= 25_000
+
+
+def test_tags_take_room_for_each_and_a_huge_document_leaves_first(monkeypatch):
+    monkeypatch.setattr(retention, "max_terms", lambda _: 10_000)
+    assert len(feed(learner_with(1000), distinct(500, 10), [list("abcd")] * 500)) == 250
+    texts = [*distinct(500, 10), "huge " * 9000]
+    assert feed(learner_with(1000), texts, ["a"] * 501) == list(range(500))
 
 
 def test_long_documents_fill_the_window_sooner(monkeypatch):
