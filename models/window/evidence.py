@@ -54,8 +54,10 @@ class Evidence:
             self.longest = max(self.longest, OUTSIZED_MEDIANS * int(np.median(lengths)))
 
         self.df, self.labelled, occurrences = self._by_class(occurrences=False)
-        if self.members.nnz > self.known.sum():  # A document with tags was counted for each.
+        self._tagged = self.members.nnz > self.known.sum()
+        if self._tagged:  # A document was counted for each of its tags.
             self.labelled, occurrences = self._totals(np.flatnonzero(self.known))
+        self._labelled_occurrences = occurrences
         unlabelled, more = self._totals(np.flatnonzero(~self.known))
         # A term from the middle of an outsized document was not counted, but it is there.
         self.documents = np.maximum(self.labelled + unlabelled, 1)
@@ -97,13 +99,23 @@ class Evidence:
         return stems
 
     def placer(self, counts: csr_array) -> Callable[[Cells], tuple[Array, Array]]:
-        """Puts cells on the reference plane: x in their class, and y, the mean over the others."""
+        """Puts cells of `df` or `tf` on the reference plane: x in their class, y in the others.
+
+        y is the mean over the other classes. Tags overlap, so with those it is the frequency in
+        the documents outside the class.
+        """
         scales, others = CATEGORY_SIZE / self.sizes, max(1, len(self.classes) - 1)
         totals = sum_by_term(counts, lambda cells: cells.counts * scales[cells.classes])
+        once = self.labelled if counts is self.df else self._labelled_occurrences
+        outside = self.known.sum() - self.sizes
 
         def place(cells: Cells) -> tuple[Array, Array]:
             x = cells.counts * scales[cells.classes]
-            return x, np.maximum(totals[cells.terms] - x, 0) / others
+            if not self._tagged:
+                return x, np.maximum(totals[cells.terms] - x, 0) / others
+            rest = outside[cells.classes]
+            y = CATEGORY_SIZE * (once[cells.terms] - cells.counts) / np.maximum(rest, 1)
+            return x, np.where(rest, y, x)
 
         return place
 
