@@ -14,6 +14,7 @@ import threading
 # The batching that the Kafka clients' manuals advise for throughput.
 LINGER_MS, BATCH_BYTES = 20, 2**18
 PRODUCER = {"linger.ms": LINGER_MS, "batch.size": BATCH_BYTES}
+POLL_RECORDS = 4000
 CONSUMER = {"fetch.queue.backoff.ms": 10}
 
 
@@ -67,7 +68,7 @@ def copy_kafka_python(brokers, source, sink):
     consumer.partitions_for_topic(source)  # Without the metadata, a first join can get nothing.
     consumer.subscribe([source])
     while not stop.is_set():
-        for records in consumer.poll(500).values():
+        for records in consumer.poll(500, POLL_RECORDS).values():
             for record in records:
                 origin = f"{source}:{record.partition}:{record.offset}".encode()
                 producer.send(sink, record.value, record.key, [("termsieve.source", origin)])
@@ -81,13 +82,17 @@ def copy_librdkafka(brokers, source, sink):
     stop = _on_sigterm()
     producer = Producer({"bootstrap.servers": brokers})
     group = {"group.id": sink, "auto.offset.reset": "earliest"}
-    consumer = Consumer({"bootstrap.servers": brokers} | group)
+    consumer = Consumer({"bootstrap.servers": brokers} | group | CONSUMER)
     consumer.subscribe([source])
     while not stop.is_set():
-        if (record := consumer.poll(0.5)) is not None and not record.error():
-            origin = {"termsieve.source": f"{source}:{record.partition()}:{record.offset()}"}
-            producer.produce(sink, record.value(), record.key(), headers=origin)
-            producer.poll(0)
+        # The first call waits for one record, and the second takes what else has arrived.
+        for record in consumer.consume(1, 0.5) + consumer.consume(POLL_RECORDS, 0):
+            if not record.error():
+                origin = {"termsieve.source": f"{source}:{record.partition()}:{record.offset()}"}
+                producer.produce(sink, record.value(), record.key(), headers=origin)
+        producer.poll(0)
+        if len(producer) > 10 * POLL_RECORDS:
+            producer.flush()
     producer.flush()
     consumer.close()
 

@@ -147,6 +147,10 @@ def throughput(
             bench.peer(QUIX_STOPLIST, peers_python, "quix-stoplist", whole, "tokens"),
             bench.ours(FILTER_ONLY, bench.pipeline(taught), "--role", "filter"),
             bench.peer(QUIX_COPY, peers_python, "quix-copy", whole, "text"),
+            *(
+                bench.peer(f"copy loop on {each}", sys.executable, f"copy-{each}", whole, "text")
+                for each in CLIENTS
+            ),
             bench.ours(TWO_REPLICAS, bench.pipeline(fast), copies=2),
         ]
 

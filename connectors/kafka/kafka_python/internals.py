@@ -102,8 +102,9 @@ def fetch_commits(consumer: Any, partitions: Collection[Any], seconds: float) ->
 
 def read_runs(consumer: Any, poll_bytes: int) -> None:
     """Make each record that `poll` returns stand for many, as a `Run` in its value."""
-    consumer._fetcher.__class__ = _Fetcher
-    consumer._fetcher.poll_bytes = poll_bytes
+    fetcher = consumer._fetcher
+    fetcher.__class__ = _Fetcher
+    fetcher.poll_bytes, fetcher.fetch_bytes = poll_bytes, fetcher.config["fetch_max_bytes"]
 
 
 class _Fetcher(Fetcher):  # type: ignore[misc]
@@ -117,6 +118,13 @@ class _Fetcher(Fetcher):  # type: ignore[misc]
         self._room = self.poll_bytes
         records, unread = super().fetched_records(*arguments, **options)
         return records, unread or bool(self._next_partition_records)
+
+    def _handle_fetch_response(self, node: Any, offsets: Any, sent: float, response: Any) -> None:
+        """Ask for less under a quota. Older brokers never answer a fetch that far exceeds it."""
+        size = self.config["fetch_max_bytes"]
+        size = max(size // 2, 2**16) if response.throttle_time_ms else size + size // 4
+        self.config["fetch_max_bytes"] = min(size, self.fetch_bytes)
+        super()._handle_fetch_response(node, offsets, sent, response)
 
     def _append(self, drained: Any, part: Any, max_records: int, update_offsets: bool) -> int:
         """Take one run, and return how much of the poll's allowance of records that has used."""
