@@ -136,16 +136,19 @@ def throughput(
         part = bench.load("part", records, int(documents * SLOW_SHARE))
         fast = {"kafka.input": whole, "kafka.client": "librdkafka"}
 
-        # Unmeasured: compiles the kernels, and learns a model from another topic for the filter.
+        # Unmeasured: compiles the kernels, and learns a model. Then the backlog is added as input.
         teacher = bench.pipeline(fast | {"kafka.input": part})
         bench.ours("warm-up", teacher)
-        taught = fast | {"kafka.models": teacher.models}
+        taught = bench.pipeline(
+            fast | {"kafka.group": teacher.group, "kafka.models": teacher.models}
+        )
+        taught.settings["kafka.input"] = [part, whole]
         return [
             bench.ours(KAFKA_PYTHON, bench.pipeline({"kafka.input": whole})),
             bench.peer(QUIX_TFIDF, peers_python, "quix-tfidf", part, "features"),
             bench.ours(LIBRDKAFKA, bench.pipeline(fast)),
             bench.peer(QUIX_STOPLIST, peers_python, "quix-stoplist", whole, "tokens"),
-            bench.ours(FILTER_ONLY, bench.pipeline(taught), "--role", "filter"),
+            bench.ours(FILTER_ONLY, taught, "--role", "filter"),
             bench.peer(QUIX_COPY, peers_python, "quix-copy", whole, "text"),
             *(
                 bench.peer(f"copy loop on {each}", sys.executable, f"copy-{each}", whole, "text")

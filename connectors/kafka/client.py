@@ -36,7 +36,6 @@ class Reading(NamedTuple):
     # How long a broker may hold an empty fetch. Never less: some give up on tiered storage then.
     wait: float = 0.5
     poll_bytes: int = POLL_BYTES  # A poll stops once its values, unpacked, take this much.
-    partition_bytes: int = 2**20
     absence: float | None = None  # How long a member may go without a poll, whatever the settings.
 
 

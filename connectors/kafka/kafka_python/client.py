@@ -64,7 +64,7 @@ class KafkaPython:
             "heartbeat_interval_ms": session // 5,
             "max_poll_records": client.POLL_RECORDS,
             "fetch_max_bytes": _FETCH_BYTES,
-            "max_partition_fetch_bytes": min(reading.poll_bytes, reading.partition_bytes),
+            "max_partition_fetch_bytes": min(reading.poll_bytes, 2**20),
             "fetch_max_wait_ms": int(reading.wait * 1000),
             "metrics_enabled": False,
             **self._settings.consumer,

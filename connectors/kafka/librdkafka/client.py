@@ -73,7 +73,6 @@ class Librdkafka:
             "heartbeat.interval.ms": session // 5,
             "fetch.max.bytes": _FETCH_BYTES,
             "message.max.bytes": 1000,  # It limits no reading, but no fetch may be smaller.
-            "max.partition.fetch.bytes": min(reading.poll_bytes, reading.partition_bytes),
             "fetch.wait.max.ms": int(reading.wait * 1000),
             "queued.max.messages.kbytes": _QUEUE_BYTES // 1024,
             "fetch.queue.backoff.ms": 20,  # The default idles a full queue's fetcher for a second.
