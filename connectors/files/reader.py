@@ -77,14 +77,11 @@ class Reader:
         for name, (records, lines, raw) in self.chunks():
             with _explained(name):
                 batch = self.decoder.decode(records)
-            rejected = sorted(batch.rejections.items())
-            yield (
-                batch,
-                [
-                    DeadLetter(name, lines[row], raw(row)[:MAX_RECORD_BYTES], rejection)
-                    for row, rejection in rejected
-                ],
-            )
+            letters = [
+                DeadLetter(name, lines[row], raw(row)[:MAX_RECORD_BYTES], rejection)
+                for row, rejection in sorted(batch.rejections.items())
+            ]
+            yield batch, letters
 
     def findings(self) -> Iterator[str]:
         """Warnings about all that has been read."""

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from termsieve.connectors.formats.rejection import Rejection
 
 Record = dict[str, Any]
+MAX_ID_LENGTH = 1000
 Id = str | int  # As it came. 7 and "7" are one id, so compare `str(id)`.
 
 

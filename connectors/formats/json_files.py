@@ -7,7 +7,14 @@ from contextlib import suppress
 from itertools import chain, compress
 
 from termsieve.connectors.files.settings import FileSettings
-from termsieve.connectors.files.source import BLOCK_BYTES, NOTHING, Chunk, Source, split_lines
+from termsieve.connectors.files.source import (
+    BLOCK_BYTES,
+    NOTHING,
+    Chunk,
+    Source,
+    Stopped,
+    split_lines,
+)
 from termsieve.connectors.formats.json_values import parse, values_of
 from termsieve.connectors.formats.records import column_of
 from termsieve.connectors.formats.rejection import MAX_RECORD_BYTES, OVERSIZED
@@ -33,23 +40,26 @@ def read(source: Source, paths: dict[str, str], settings: FileSettings) -> Itera
     # Where lines are expected, a first line that is merely bad must not pass for another layout.
     spans_lines = re.match(rb"\s*(\[|\{ *\n)" if settings.format == "json" else _INDENTED, head)
     chunks = (_elements if spans_lines else _lines)(chain([head], blocks))
-    if head.lstrip().startswith(b"{"):
-        for first in chunks:
-            if len(first.lines) == 1 and (shape := _shape_of_table(first, paths)):
-                if not (second := next((chunk for chunk in chunks if chunk.lines), None)):
-                    raise InputError(_ONE_VALUE.format(shape))
-                chunks = chain([second], chunks)
-            yield first
-            if first.lines:
-                break
+    for first in chunks if head.lstrip().startswith(b"{") else ():
+        if len(first.lines) == 1 and (shape := _shape_of_table(first, paths, settings)):
+            second: Chunk | None = NOTHING
+            with suppress(Stopped):  # A pipe that falls idle has not ended, so it is not held up.
+                second = next((c for c in chunks if c.lines or source.size is None), None)
+            if second is None:
+                raise InputError(_ONE_VALUE.format(shape))
+            chunks = chain([second], chunks)
+        yield first
+        if first.lines:
+            break
     yield from chunks
 
 
-def _shape_of_table(chunk: Chunk, paths: dict[str, str]) -> str | None:
-    """How a record holds many documents, if it would should no other record follow."""
+def _shape_of_table(chunk: Chunk, paths: dict[str, str], settings: FileSettings) -> str | None:
+    """The way in which a record may hold a whole table. It does so if no other follows."""
     (record,) = parse(chunk.records)
     if not isinstance(record, dict):
-        return f", of over {MAX_RECORD_BYTES >> 20} MiB" if record == OVERSIZED else None
+        is_vast = record == OVERSIZED and settings.format == "json"
+        return f", of over {MAX_RECORD_BYTES >> 20} MiB" if is_vast else None
     named = {setting: column_of([record], path)[0] for path, setting in paths.items()}
     texts, labels = named["text"], named.get("label")
     if isinstance(texts, list) and len(texts) > 1:
@@ -82,11 +92,15 @@ def _lines(blocks: Iterable[bytes]) -> Iterator[Chunk]:
 
 
 def _elements(blocks: Iterable[bytes]) -> Iterator[Chunk]:
-    """The values of a stream, and the elements of an outermost array."""
+    """The values of a stream, and the elements of an outermost array.
+
+    Latin-1 gives a character for each byte, so what is not UTF-8 costs only its own record.
+    """
     text, line, in_array = "", 1, False
     oversized, skipped_lines = "", 0  # The start of a value that is too long to hold.
-    for block in chain(blocks, [b","]):
-        text, at = text + block.decode("latin-1"), 0  # A character a byte, whatever they are.
+    for block in chain(blocks, [None]):
+        # A last comma ends a value that has no closing mark.
+        text, at = text + ("," if block is None else block.decode("latin-1")), 0
         values, lines = [], []
         while True:
             start = _GAP.match(text, at).end()  # type: ignore[union-attr]
@@ -106,7 +120,8 @@ def _elements(blocks: Iterable[bytes]) -> Iterator[Chunk]:
         if len(text) > (0 if oversized else MAX_RECORD_BYTES):
             oversized, skipped_lines = oversized or text, skipped_lines + text.count("\n")
             text = still_open or "?"
-        yield _chunk(values, lines)
+        if values or block is not None:
+            yield _chunk(values, lines)
     if text or in_array:
         raise InputError(f"the JSON is cut short, or left open, at line {line}")
 

@@ -12,8 +12,8 @@ import msgspec
 from msgspec import Raw
 
 from termsieve.connectors.formats.batch import Batch, Columns, Rendered, extended
+from termsieve.connectors.formats.cells import without_point
 from termsieve.connectors.formats.fields import MODEL_FIELD, VECTOR_FIELD, Fields
-from termsieve.connectors.formats.records import without_point
 
 _json = msgspec.json.Encoder(decimal_format="number")
 _VW_SYNTAX = re.compile(r"""[\s\x00-\x1f|:,'%\\]""")

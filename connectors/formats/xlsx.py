@@ -26,7 +26,8 @@ log = logging.getLogger(__name__)
 # A sheet is held in memory, with room for every cell up to its last row and column.
 MAX_UNPACKED_BYTES, MAX_CELLS = 2**30, 30_000_000
 _ROWS = 500
-_LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
+_EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
+_FILLED = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^<>/]*>')
 
 
 def read(source: Source, paths: dict[str, str], settings: FileSettings) -> Iterator[Chunk]:
@@ -65,16 +66,27 @@ def read(source: Source, paths: dict[str, str], settings: FileSettings) -> Itera
 
 def _require_small(file: BinaryIO) -> None:
     with ZipFile(file) as archive:
-        size, cells = sum(member.file_size for member in archive.filelist), 0
-        for name in archive.namelist():
-            if "worksheets/" in name and (last := _LAST_CELL.search(archive.open(name).read(4096))):
-                columns = sum((c - ord("@")) * 26**n for n, c in enumerate(reversed(last[1])))
-                cells = max(cells, columns * int(last[2]))
-    if size > MAX_UNPACKED_BYTES or cells > MAX_CELLS:
+        sheets = (name for name in archive.namelist() if "worksheets/" in name)
+        # The stated extent is quick to read, but it counts cells that are only formatted.
+        too_large = sum(
+            member.file_size for member in archive.filelist
+        ) > MAX_UNPACKED_BYTES or any(
+            _area(_EXTENT.findall(archive.open(name).read(4096))) > MAX_CELLS
+            and _area(_FILLED.findall(archive.read(name))) > MAX_CELLS
+            for name in sheets
+        )
+    if too_large:
         raise InputError(
             f"it is over the limit of {MAX_UNPACKED_BYTES >> 30} GiB unpacked or {MAX_CELLS:,} "
             "cells in a sheet; save it as CSV"
         )
+
+
+def _area(cells: list[tuple[bytes, bytes]]) -> int:
+    """From A1 to the last row and column of cells such as (b"AB", b"12")."""
+    last = max((column.rjust(3, b"@") for column, _ in cells), default=b"")
+    width = sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(last)))
+    return width * max((int(row) for _, row in cells), default=0)
 
 
 def _value(cell: Any) -> Any:

@@ -1,8 +1,12 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 
 from termsieve.connectors.files import source
+from termsieve.connectors.files.settings import FileSettings
+from termsieve.connectors.formats import json_files
+from termsieve.connectors.formats.fields import Fields
 from termsieve.connectors.formats.rejection import MAX_RECORD_BYTES
 from termsieve.errors import InputError
 from tests.connectors.files.samples import RECORDS, decoded, entries, json_lines, read, save
@@ -95,3 +99,16 @@ def test_an_oversized_element_keeps_the_count_of_lines(tmp_path, monkeypatch):
     content = '[{"a": [' + ('"' + '\\"]' + "x" * 1000 + '",\n') * lines + "1]},\n{}]"
     found = entries(save(tmp_path, "a.json", content))
     assert (found[0][2].reason, found[1:]) == ("oversized", [(lines + 2, b"{}", {})])
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_on_a_pipe_columns_are_refused_only_if_it_ends(indent):
+    data = json.dumps({"text": ["a", "b"], "label": ["x", "y"]}, indent=indent).encode() + b"\n"
+
+    def piped(*blocks):
+        pipe = SimpleNamespace(size=None, blocks=lambda _: iter(blocks))
+        return list(json_files.read(pipe, Fields().paths(), FileSettings()))
+
+    assert len(piped(data, b"")[0].records) == 1
+    with pytest.raises(InputError, match="a list for each column"):
+        piped(data)

@@ -2,6 +2,7 @@ import json
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from termsieve.connectors.files.reader import Reader
 from termsieve.connectors.files.settings import FileSettings
 from termsieve.connectors.files.writer import open_writer
-from termsieve.connectors.formats import parquet_output
+from termsieve.connectors.formats import parquet, parquet_output
 from termsieve.connectors.formats.batch import Arrays, Rendered
 from termsieve.connectors.formats.fields import Fields
 from termsieve.errors import InputError
@@ -180,3 +181,16 @@ def test_a_wider_type_never_rounds_a_value(tmp_path):
 def test_no_records_make_a_file_that_opens(tmp_path):
     output = convert(save(tmp_path, "a", ""), tmp_path / "out.parquet")
     assert (len(output), output.column_names) == (0, ["features", "termsieve_model"])
+
+
+def test_a_file_from_polars_keeps_its_types_across_batches(tmp_path, monkeypatch):
+    monkeypatch.setattr(parquet, "_MAX_ROWS", 2)
+    frame = pl.DataFrame({"text": [b"a", b"\xff", b"b", b"c"], "s": list("wxyz"), "t": [["a"]] * 4})
+    frame = frame.with_columns(label=pl.col("s").cast(pl.Categorical))
+    frame.write_parquet(tmp_path / "a.parquet")
+    convert(tmp_path / "a.parquet", tmp_path / "out.parquet")
+    output = pl.read_parquet(tmp_path / "out.parquet").drop("features", "termsieve_model")
+    assert (output.schema, output.rows()) == (
+        frame.drop("text").schema,
+        frame[[0, 2, 3], 1:].rows(),
+    )

@@ -20,6 +20,7 @@ def workbook(folder, *sheets, hidden=(), far=None):
             sheet.append(row)
     if far:
         sheet[far] = 1
+    sheet["XFD4000"].number_format = "0.0"  # Which must count as no cell.
     book.save(folder / "a.xlsx")
     return folder / "a.xlsx"
 
