@@ -73,7 +73,7 @@ def open_writer(path: Path | None, fields: Fields, emit: str) -> Iterator[Writer
     """Lines, or Parquet if the extension says so."""
     if path and EXTENSIONS.get(path.suffix.lower()) == "parquet" and emit != "vw":
         with needs("parquet", "a .parquet file"):
-            from termsieve.connectors.formats.parquet_output import ParquetWriter
+            from termsieve.connectors.formats.tables.parquet_output import ParquetWriter
         with writing(path) as file, ExitStack() as stack:
             writer = ParquetWriter(path.parent, fields, emit, stack)
             yield writer

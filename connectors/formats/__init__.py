@@ -24,9 +24,9 @@ class Format(NamedTuple):
 FORMATS = {
     "jsonl": Format("json_files", (".jsonl", ".ndjson")),
     "json": Format("json_files", (".json",)),
-    "csv": Format("table", (".csv",)),
-    "tsv": Format("table", (".tsv", ".tab")),
-    "parquet": Format("parquet", (".parquet", ".pq"), "parquet"),
-    "xlsx": Format("xlsx", (".xlsx", ".xlsm"), "parquet"),
+    "csv": Format("tables.delimited", (".csv",)),
+    "tsv": Format("tables.delimited", (".tsv", ".tab")),
+    "parquet": Format("tables.parquet", (".parquet", ".pq"), "parquet"),
+    "xlsx": Format("tables.xlsx", (".xlsx", ".xlsm"), "parquet"),
 }
 EXTENSIONS = {extension: name for name, each in FORMATS.items() for extension in each.extensions}

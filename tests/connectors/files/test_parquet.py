@@ -10,9 +10,9 @@ import pytest
 from termsieve.connectors.files.reader import Reader
 from termsieve.connectors.files.settings import FileSettings
 from termsieve.connectors.files.writer import open_writer
-from termsieve.connectors.formats import parquet, parquet_output
 from termsieve.connectors.formats.batch import Arrays, Rendered
 from termsieve.connectors.formats.fields import Fields
+from termsieve.connectors.formats.tables import parquet, parquet_output
 from termsieve.errors import InputError
 from termsieve.models.snapshot import kernel
 from termsieve.models.snapshot.snapshot import Snapshot

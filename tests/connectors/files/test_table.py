@@ -6,9 +6,9 @@ import pytest
 from termsieve.connectors.files import source
 from termsieve.connectors.files.settings import FileSettings
 from termsieve.connectors.files.source import Stopped
-from termsieve.connectors.formats import table as table_format
 from termsieve.connectors.formats.fields import Fields
 from termsieve.connectors.formats.rejection import MAX_RECORD_BYTES
+from termsieve.connectors.formats.tables import delimited
 from termsieve.errors import InputError
 from tests.connectors.files.samples import RECORDS, decoded, entries, read, save, table
 
@@ -79,7 +79,7 @@ def test_a_stray_quote_on_a_pipe_holds_few_rows_back_and_a_stop_loses_none(after
         raise Stopped
 
     piped = SimpleNamespace(blocks=lambda _: pipe())
-    for chunk in table_format.read(piped, Fields().paths(), FileSettings(format="tsv")):
+    for chunk in delimited.read(piped, Fields().paths(), FileSettings(format="tsv")):
         out += [record["text"] for record in chunk.records]
     assert out == ['"open', *["more"] * after]
 

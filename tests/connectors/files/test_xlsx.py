@@ -65,7 +65,7 @@ def test_a_damaged_or_vast_workbook_is_refused(tmp_path):
 
 
 def test_a_missing_extra_gives_the_command(tmp_path, monkeypatch):
-    monkeypatch.delitem(sys.modules, "termsieve.connectors.formats.xlsx", raising=False)
+    monkeypatch.delitem(sys.modules, "termsieve.connectors.formats.tables.xlsx", raising=False)
     monkeypatch.setitem(sys.modules, "python_calamine", None)
     with pytest.raises(ConfigError, match=r"pip install 'termsieve\[parquet\]'"):
         read(save(tmp_path, "a.xlsx", ""))

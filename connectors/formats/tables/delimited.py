@@ -21,14 +21,14 @@ from termsieve.connectors.files.source import (
     split_lines,
 )
 from termsieve.connectors.formats.batch import Record
-from termsieve.connectors.formats.header import (
+from termsieve.connectors.formats.rejection import MAX_RECORD_BYTES, OVERSIZED, Rejection
+from termsieve.connectors.formats.tables.header import (
     HEADER_LINES,
     Header,
     Reading,
     find_header,
     no_header,
 )
-from termsieve.connectors.formats.rejection import MAX_RECORD_BYTES, OVERSIZED, Rejection
 from termsieve.errors import InputError
 
 log = logging.getLogger(__name__)

@@ -12,7 +12,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from termsieve.connectors.files.settings import FileSettings
 from termsieve.connectors.files.source import Chunk, Source
-from termsieve.connectors.formats.header import (
+from termsieve.connectors.formats.tables.header import (
     HEADER_LINES,
     Header,
     Reading,

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from termsieve.connectors.formats.batch import Arrays, Batch
 from termsieve.connectors.formats.fields import MODEL_FIELD, VECTOR_FIELD, Fields
 from termsieve.connectors.formats.json_values import values_of
-from termsieve.connectors.formats.parquet import ArrowColumns, from_numpy
+from termsieve.connectors.formats.tables.parquet import ArrowColumns, from_numpy
 from termsieve.errors import InputError
 
 ROW_GROUP_BYTES = 2**25

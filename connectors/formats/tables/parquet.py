@@ -12,8 +12,8 @@ import pyarrow.parquet as pq
 from termsieve.connectors.files.settings import FileSettings
 from termsieve.connectors.files.source import BLOCK_BYTES, Chunk, Source
 from termsieve.connectors.formats.batch import Columns, Record
-from termsieve.connectors.formats.header import lacking, missing
 from termsieve.connectors.formats.rejection import MAX_RECORD_BYTES, OVERSIZED
+from termsieve.connectors.formats.tables.header import lacking, missing
 from termsieve.errors import InputError
 from termsieve.paths import MISSING, key_of
 

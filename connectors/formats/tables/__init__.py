@@ -1,0 +1,1 @@
+"""Formats whose records are rows: CSV and TSV, workbooks and Parquet."""
