@@ -81,15 +81,14 @@ def speed(paths: list[Path]) -> None:
         (river_tfidf, sieve),
         (TfidfVectorizer().fit_transform, SieveVectorizer().fit_transform),
     ]
-    print("| Corpus | Documents | Mean characters | river `TFIDF` | `Sieve` | Ratio", end="")
-    print(" | `TfidfVectorizer` | `SieveVectorizer` | Ratio |\n|---|" + "--:|" * 8)
+    print(
+        "| Corpus | Documents | river `TFIDF` | `Sieve` | `TfidfVectorizer` | `SieveVectorizer` |"
+    )
+    print("|---|" + "--:|" * 5)
     for path in paths:
-        texts, labels = read(path)
-        cells = [path.name.split(".")[0], f"{len(texts):,}", f"{np.mean([*map(len, texts)]):,.0f}"]
-        for pair in pairs:
-            theirs, ours = rates(pair, (texts, labels))
-            cells += [f"{theirs:,.0f}", f"{ours:,.0f}", f"{ours / theirs:.1f}x"]
-        print("|", " | ".join(cells), "|", flush=True)
+        corpus = read(path)
+        cells = [len(corpus[0]), *(rate for pair in pairs for rate in rates(pair, corpus))]
+        print(f"| {path.name.split('.')[0]} |", *(f"{cell:,.0f} |" for cell in cells), flush=True)
 
 
 def cross_fitted(whole: SieveVectorizer, texts: Any, labels: Any) -> Any:

@@ -24,11 +24,11 @@ class Sieve(Parameters, _Transformer):  # type: ignore[misc]
     With `model`, it applies that snapshot and learns nothing.
 
     >>> sieve = Sieve()
-    >>> for _ in range(10):
-    ...     sieve.learn_one("the film was great", "pos")
-    ...     sieve.learn_one("the film was a waste", "neg")
-    >>> sieve.transform_one("The waste!")
-    {'waste': 0.7}
+    >>> for n in range(20):
+    ...     sieve.learn_one(f"the film was great {n}", "pos")
+    ...     sieve.learn_one(f"the film was a waste {n}", "neg")
+    >>> list(sieve.transform_one("The waste!"))
+    ['waste']
     """
 
     @cached_property

@@ -22,10 +22,10 @@ class Stream:
         self, learner: Learner, pinned: Snapshot | None = None, pooled: WordVectors | None = None
     ) -> None:
         self.learner, self.pinned, self.pooled = learner, pinned, pooled
-        self.snapshot = self._applied(pinned)
+        self._lists = Lists(learner.settings.stoplist, learner.settings.tokenizer)
         self._texts: list[str] = []
         self._labels: list[object] = []
-        self._documents, self._characters = learner.slack
+        self._follow()
 
     def learn_one(self, text: str, label: object) -> None:
         self._texts.append(text)
@@ -68,13 +68,9 @@ class Stream:
         """Go on with the same window, under settings that only decide what is made of it."""
         self.learner.settings = settings
         self.learner.refresh()
-        self.snapshot = self._applied(self.pinned or self.learner.snapshot)
+        self._lists = Lists(settings.stoplist, settings.tokenizer)
         self._follow()
 
     def _follow(self) -> None:
-        self.snapshot = self.learner.snapshot or self.snapshot
+        self.snapshot = self._lists.apply(self.pinned or self.learner.model)
         self._documents, self._characters = self.learner.slack
-
-    def _applied(self, snapshot: Snapshot | None) -> Snapshot:
-        settings = self.learner.settings
-        return Lists(settings.stoplist, settings.tokenizer).apply(snapshot)

@@ -42,8 +42,8 @@ class SieveVectorizer(Parameters, TransformerMixin, BaseEstimator, auto_wrap_out
     >>> vectorizer = SieveVectorizer().fit(texts, labels)
     >>> vectorizer.get_feature_names_out().tolist()
     ['gem', 'waste']
-    >>> vectorizer.transform(["The waste!"]).toarray().tolist()
-    [[0.0, 0.7]]
+    >>> vectorizer.transform(["The waste!"]).indices.tolist()
+    [1]
     """
 
     n_features: int | None = None

@@ -96,6 +96,7 @@ def test_holding_documents_back_never_delays_a_refresh(monkeypatch):
     chance = random.Random(0)
     texts, labels = corpus(1200)
     texts = [f"{text} " * chance.choice([0, 1, 1, 1, 1, 3, 12]) for text in texts]
+    labels[:40] = ["pos"] * 40  # While there is one class, the learner has a rule of its own.
     learner, expected = Learner(ModelSettings()), []
     for step in learner.run(Observations.of(texts, labels, learner.settings.tokenizer)):
         expected += features(step.snapshot.table, texts[step.rows])
