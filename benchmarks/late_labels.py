@@ -64,8 +64,13 @@ def run(pipeline: Pipeline, documents: list[dict]) -> Outcome:
     def written() -> int:
         return sum(topics.ends(examples))
 
+    def saved() -> bool:
+        """Or its successor would have nothing to recover."""
+        return bool(pipeline.learner().metric("snapshots_published_total"))
+
     pipeline.start("--role", "filter")
-    learner, sent, labelled = pipeline.start("--role", "learn"), 0, 0
+    pipeline.start("--role", "learn")
+    sent = labelled = 0
     for life in range(1, KILLS + 2):
         end, before = len(documents) * life // (KILLS + 1), written()
         last_label = end - DELAY * (life <= KILLS)
@@ -73,10 +78,9 @@ def run(pipeline: Pipeline, documents: list[dict]) -> Outcome:
         topics.send(labels, records(range(labelled, last_label), "label", DELAY))
         sent, labelled = end, last_label
         if life <= KILLS:
-            spare = pipeline.start("--role", "learn")
-            pipeline.wait(lambda before=before: written() > before + 100, "examples to flow")
-            (victim := pipeline.learner()).kill()
-            learner = spare if victim is learner else learner
+            pipeline.start("--role", "learn")
+            pipeline.wait(lambda n=before: written() > n + 100 and saved(), "examples to flow")
+            pipeline.learner().kill()
 
     def whole():
         snapshots = published(pipeline)

@@ -8,10 +8,10 @@ from contextlib import closing
 
 from msgspec.structs import replace
 
-from termsieve.connectors.kafka.client import TIMEOUT, Admin, Client, Consumer, Reading
+from termsieve.connectors.kafka.client import Admin, Client, Consumer, Reading
 from termsieve.connectors.kafka.failures import Denied, Unavailable
 from termsieve.connectors.kafka.publication import CLAIM, Assembler, Index, Publication, chunks
-from termsieve.connectors.kafka.ranges import read_between
+from termsieve.connectors.kafka.ranges import STALL_SECONDS, read_between
 from termsieve.connectors.kafka.records import Partition, Records, Run
 from termsieve.connectors.kafka.settings import KafkaSettings
 from termsieve.connectors.kafka.topics import rules_of
@@ -86,11 +86,11 @@ class ModelReader:
         end = self._admin.ends([self.partition])[self.partition]
         if end < self.position:
             raise Unavailable(f"topic {self.partition.topic!r} has been made anew")
-        deadline = time.monotonic() + TIMEOUT
+        deadline = time.monotonic() + STALL_SECONDS
         while (before := self.position) < end:
             self.poll(0.5)
             if self.position > before:
-                deadline = time.monotonic() + TIMEOUT
+                deadline = time.monotonic() + STALL_SECONDS
             elif time.monotonic() > deadline:
                 raise Unavailable(f"cannot read topic {self.partition.topic!r} to its end")
 

@@ -8,6 +8,8 @@ from termsieve.connectors.kafka.client import TIMEOUT, Admin, Client, Reading
 from termsieve.connectors.kafka.failures import Unavailable
 from termsieve.connectors.kafka.records import Offsets, Partition, Run
 
+STALL_SECONDS = 3 * TIMEOUT  # Under a quota, a broker may mute a connection for over TIMEOUT.
+
 
 def read_between(client: Client, starts: Offsets, ends: Offsets) -> Iterator[Run]:
     """The records from `starts` up to `ends`. Raises `Unavailable` if they stop coming."""
@@ -16,14 +18,14 @@ def read_between(client: Client, starts: Offsets, ends: Offsets) -> Iterator[Run
         return
     with closing(client.consumer(Reading(poll_bytes=2**20))) as consumer:
         consumer.read_from(unread)
-        deadline = time.monotonic() + TIMEOUT
+        deadline = time.monotonic() + STALL_SECONDS
         while unread:
             for run in consumer.poll(0.2):
                 if (wanted := run.split(ends[run.partition])[0]).offsets:
                     yield wanted
             positions = {p: at for p, at in consumer.positions().items() if p in unread}
             if any(at > unread[partition] for partition, at in positions.items()):
-                deadline = time.monotonic() + TIMEOUT
+                deadline = time.monotonic() + STALL_SECONDS
             elif time.monotonic() > deadline:
                 raise Unavailable(f"cannot read {min(unread)} to its end")
             finished = [partition for partition, at in positions.items() if at >= ends[partition]]

@@ -118,7 +118,7 @@ class Leader:
             self._learner.restore(rows.observations(), self._recovery.held)
         elif not self._reader.busy:
             self._restoring, self._idle_at = False, time.monotonic()
-            self._refresh()
+            self._refresh(ends_cold_start=False)
 
     def _follow(self) -> None:
         learner, reader, now = self._learner, self._reader, time.monotonic()
@@ -131,10 +131,13 @@ class Leader:
             reader.expired = 0
             self._passed_by(expired, "were deleted before the learner had read them")
         idle = not rows and not reader.busy
+        settled = idle and not self._offsets.pending()
+        # A model of so few would be a poor one for the filters to run on. Examples still need it.
+        early = self._cold and learner.window.arrived < QUOTA and not settled
         if self._cold and idle and self._offsets.filters_wait():
             self._end_cold_start()
-        elif self._refresh_due(idle, now):
-            self._refresh()
+        elif (self._examples or not early) and self._refresh_due(settled, now):
+            self._refresh(ends_cold_start=not early)
         if idle:
             self._replica.health.stopping.wait(self._look_at - time.monotonic())
             self._idle_at = time.monotonic()
@@ -152,22 +155,20 @@ class Leader:
             self._examples.add(examples, rows)
             self._examples.flush(self._admin)
 
-    def _refresh_due(self, idle: bool, now: float) -> bool:
-        pending = bool(self._offsets.pending())
-        if self._cold and self._learner.window.arrived < QUOTA and (pending or not idle):
-            return False  # Any model would release the filters, and a better one is at hand.
-        if self._catching_up and idle and not pending and self._stale_since < math.inf:
+    def _refresh_due(self, settled: bool, now: float) -> bool:
+        if self._catching_up and settled and self._stale_since < math.inf:
             self._catching_up = False
             return True
         interval = self._replica.current().refresh.interval or REFRESH_SECONDS
         return self._learner.due or now - self._stale_since >= interval
 
-    def _refresh(self) -> None:
+    def _refresh(self, *, ends_cold_start: bool) -> None:
         if self._learner.window.arrived < self._owed:
             self._learner.slide()
         else:
             self._unsent = self._learner.refresh()
         self._stale_since = math.inf
+        self._cold &= not (self._unsent and ends_cold_start)
         self._publish(save=True)
 
     def _end_cold_start(self) -> None:
@@ -195,7 +196,6 @@ class Leader:
             if self._examples:  # A successor makes none of what lies before the saved ends.
                 self._examples.flush(self._admin)
             held = self._saving = SavedState(self._learner.held(), self._ends()).to_bytes()
-        self._cold &= not snapshot
         if not self._cold:
             self._early.clear()
         horizon, data = self._offsets.horizon(), snapshot.to_bytes() if snapshot else None

@@ -340,7 +340,7 @@ def test_examples_that_could_not_be_written_are_sent_again_before_they_count_as_
     with pytest.raises(Unavailable):
         work(learner)
     learner.disconnect()
-    assert log.index.held is None
+    assert not log.snapshots
     log.away = False
     work(learner)
     assert [int(each["id"]) for each in log.examples] == list(range(500))
