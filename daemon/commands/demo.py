@@ -98,7 +98,7 @@ def _stream(values: Sequence[bytes]) -> tuple[list[Features], Snapshot, Snapshot
     sieve, learner, snapshots = Filter(config), Learner(config), []
     features: list[Features] = []
     for half in values[: len(values) // 2], values[len(values) // 2 :]:
-        batch = Decoder(config.fields).decode(half)
+        batch = Decoder(config.fields, config.emit).decode(half)
         for step in learner.run(Observations(sieve.tokenize(batch), batch.labels)):
             sieve.use(learner.snapshot)
             features += map(_features, sieve.apply(batch.take(step.rows), step.tokens))

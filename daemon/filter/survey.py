@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import chain
+from typing import NamedTuple
 
 from termsieve.connectors.formats import json_values
 from termsieve.connectors.formats.batch import Batch
@@ -27,12 +28,20 @@ _FEW_LABELS = 20  # Fewer than this may all differ, or all be alike, by chance.
 Findings = Callable[[], Iterable[str]]
 
 
+class Joins(NamedTuple):
+    """The learner's own counts. On Kafka it joins records some time after they are read."""
+
+    matched: int
+    documents: int  # Without a label, whether they still wait or not.
+    labels: int  # Without a document.
+
+
 class Survey:
     """Any thread may add to it. Once the labels have proved usable, that costs almost nothing."""
 
     def __init__(self, config: Config) -> None:
         self.documents = self.label_only = self.rejected = 0
-        self.matched: int | None = None  # Labels that found their document; None with no learner.
+        self.joins: Joins | None = None  # None while this process has no learner.
         self.no_labels: str | None = None  # What `report` last found wrong with the labels.
         self._config = config
         self._labelled = 0  # Documents with a class of their own.
@@ -104,10 +113,10 @@ class Survey:
         if not (waited or self.size >= max(ENOUGH, self.rejected + 1)):
             return
         with self._lock:
-            fault = None if self.matched is None else self.label_fault(patient=not waited)
+            fault = self.label_fault(patient=not waited) if self.joins else None
             if fault and fault != self.no_labels:
                 log.warning("no usable labels: %s", fault)
-            elif self.no_labels and not fault and self.matched is not None:
+            elif self.no_labels and not fault and self.joins:
                 log.info("usable labels are arriving now")
             self.no_labels = fault
             for finding in self._findings():
@@ -133,10 +142,11 @@ class Survey:
                 return None  # They may come later.
             place = kafka.label if kafka and kafka.label else config.fields.label
             return f"no record has a label in `{place}`; {check}"
-        if self.label_only and not self._labelled and self.matched == 0:
+        joins = self.joins
+        if self.label_only and not self._labelled and joins and not joins.matched:
             if self.documents and not self._has_ids:
                 return f"the documents have no id for their labels to find; check {id_setting}"
-            if not patient or min(self.documents, self.label_only) >= ENOUGH // 2:
+            if min(joins.documents, joins.labels) >= (ENOUGH // 2 if patient else 1):
                 return f"no label has the id of any document; check {id_setting}"
         if len(self._classes) == self._classes.total() >= _FEW_LABELS:
             return f"no two have the same label; {check}"

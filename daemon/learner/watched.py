@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from prometheus_client import Counter
 
 from termsieve.daemon.config import Config, CurrentConfig
-from termsieve.daemon.filter.survey import Survey
+from termsieve.daemon.filter.survey import Joins, Survey
 from termsieve.daemon.process import metrics
 from termsieve.daemon.process.health import Health
 from termsieve.models.learner import REASONS, Learner
@@ -76,7 +76,7 @@ class WatchedLearner(Learner):
 
     def close(self) -> None:
         """A replica that has stopped learning has nothing to say about the window."""
-        self._survey.matched = None
+        self._survey.joins = None
         metrics.show_classes({})
         metrics.REFRESH_BLOCKED.clear()
         window = metrics.WINDOW_DOCUMENTS, metrics.WINDOW_FILL, metrics.DRIFT_READING
@@ -109,7 +109,8 @@ class WatchedLearner(Learner):
 
     def _show_totals(self) -> None:
         join = self.join
-        self._survey.matched = join.matched
+        alone = join.waiting_documents + join.expired, join.waiting_labels + join.unmatched
+        self._survey.joins = Joins(join.matched, *alone)
         for counter, total in (
             (_MATCHED, join.matched),
             (_UNMATCHED, join.unmatched),

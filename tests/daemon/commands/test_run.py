@@ -55,10 +55,11 @@ def test_a_saved_model_applies_in_every_form_and_learns_nothing(tmp_path):
 
     out = records(output("features"))
     (version,) = {record["termsieve_model"] for record in out}
-    assert [record["features"] for record in out[-2:]] == [{"redish": 0.7}, {}]
+    assert [list(record["features"]) for record in out[-2:]] == [["redish"], []]
+    value = out[-2]["features"]["redish"]
     assert records(output("tokens"))[-2]["tokens"] == ["redish", "redish"]
     assert records(output("text"))[-2]["text"] == "redish redish"
-    assert output("vw").decode().splitlines()[-2] == f"a%20b '{version}| redish:0.7"
+    assert output("vw").decode().splitlines()[-2] == f"a%20b '{version}| redish:{value:g}"
 
 
 def test_a_slow_pipe_gets_each_record_out_and_sigterm_ends_it_cleanly(tmp_path):

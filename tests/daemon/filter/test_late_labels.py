@@ -12,6 +12,7 @@ from prometheus_client import REGISTRY
 from pyarrow import parquet
 from river.naive_bayes import MultinomialNB
 
+from termsieve.connectors.formats.records import Decoder
 from termsieve.daemon.config import load_config
 from termsieve.daemon.filter import survey
 from termsieve.daemon.filter.file_loop import FileLoop, Paths
@@ -186,3 +187,12 @@ def test_an_opening_of_one_class_gets_the_learners_small_values(tmp_path):
     assert set(outputs[-1]["features"]) == set(stream[-1]["text"].split())
     assert min(outputs[0]["features"].values()) >= 1 > min(outputs[-1]["features"].values())
     assert examples[-1]["features"] == outputs[-1]["features"]
+
+
+def test_labels_that_the_learner_has_not_reached_are_no_fault():
+    config = load_config(None, ["fields.id=id"])
+    batch = Decoder(config.fields, label_only=True).decode(late(list(reviews(100)), 5))
+    read = survey.Survey(config)
+    read.add(batch, (), tuple)
+    read.joins = survey.Joins(matched=0, documents=5, labels=0)
+    assert read.label_fault() is None
