@@ -19,7 +19,8 @@ from benchmarks.streams import COUNTS, Stream, print_heading, print_row
 from termsieve.models.jit import Array
 from termsieve.models.tuning.classifiers import CLASSIFIERS
 from termsieve.models.tuning.recipe import Recipe
-from termsieve.models.tuning.tuner import LADDERS, Tuner
+from termsieve.models.tuning.search import LADDERS
+from termsieve.models.tuning.tuner import Tuner
 
 FEW = 0.05
 TFIDF = {"stoplist.method": "none", "weights.method": "tfidf"}

@@ -18,7 +18,8 @@ from termsieve.models.tuning.classifiers import CLASSIFIERS, Rows, State, train
 from termsieve.models.tuning.recipe import Recipe
 from termsieve.models.tuning.sample import Sample, offsets_of
 
-MOST_CLOSE = 0.3
+MOST_CLOSE = 0.15
+UNCONTESTED = 1e20  # A wider margin means that the classifier has not met both sides yet.
 
 
 class Scores(NamedTuple):
@@ -64,8 +65,8 @@ class Replay:
         scored = np.array(margins)[:, :, self._fork :]
         return _scores(scored[(scored > 0).sum(axis=2).argmax(axis=0), kinds], self._close)
 
-    def tried(self, recipe: Recipe, kinds: Sequence[int]) -> tuple[Scores, float]:
-        """Its scores, and how many features it would emit."""
+    def tried(self, recipe: Recipe, kinds: Sequence[int]) -> tuple[Array, int]:
+        """Its credit, and how many features it would emit."""
         traits = fused.Traits(*self._sample.columns[:, self._offsets[self._fork] :])
         (scores, cut), weights = (
             fused.ranked(traits, recipe),
@@ -73,7 +74,7 @@ class Replay:
         )
         weights.values[scores < cut] = 0
         rows = self._valued(weights, self._fork)
-        return _scores(self._continued(rows, kinds), self._close[kinds]), len(rows.terms)
+        return _scores(self._continued(rows, kinds), self._close[kinds]).credit, len(rows.terms)
 
     def _valued(self, weights: Weights, first: int) -> Rows:
         """The documents from `first` on, as the filter would emit them with these weights."""
@@ -97,7 +98,8 @@ class Replay:
 
 def _scores(margins: Array, close: Array) -> Scores:
     """Each classifier's margins are measured against its own, since a recipe may scale them all."""
-    ranks = (close * (margins.shape[1] - 1)).astype(int)
+    contested = (abs(margins[0]) < UNCONTESTED).sum()
+    ranks = (close * max(contested - 1, 0)).astype(int)
     close = np.sort(abs(margins))[range(len(ranks)), ranks, None] + 1e-9
     return Scores(margins > 0, np.clip(0.5 + margins / (2 * close), 0, 1))
 
