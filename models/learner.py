@@ -41,7 +41,7 @@ REASONS = {
 }
 # While one class comes alone, every term passes with a small value. With counts, naive Bayes would
 # give that class all the stop words, and later ones would never catch up.
-MUTED = Rule(sublinear=True, rescale=2.0, taper=0.5)
+MUTED = Rule(sublinear=True, rescale=4.0, taper=0.5)
 TUNING_DOCUMENTS = 2000
 
 
