@@ -26,6 +26,7 @@ class Traits(NamedTuple):
     """One of each for every term."""
 
     height: Array  # 0 if it is evenly spread; about 1 if its best class has most of it.
+    leaning: Array  # The same, balanced only in part. This gives the weight, and that the cut.
     labelled: Array  # The labelled documents that hold it.
     rarity: Array  # Its IDF, as a share of that of a term in two documents.
     burst: Array  # Its occurrences in a document that holds it.
@@ -33,8 +34,8 @@ class Traits(NamedTuple):
 
 
 # Columns of traits. A phrase that the model lacks is dropped, as one with no height would be.
-UNKNOWN_WORD = np.array([[0], [0], [1], [1], [0]], np.float32)
-UNKNOWN_PHRASE = np.array([[0], [1e6], [1], [1], [1]], np.float32)
+UNKNOWN_WORD = np.array([[0], [0], [0], [1], [1], [0]], np.float32)
+UNKNOWN_PHRASE = np.array([[0], [0], [1e6], [1], [1], [1]], np.float32)
 
 
 def traits_of(evidence: Evidence, recipe: Recipe | None) -> Traits:
@@ -75,7 +76,7 @@ def weighed(traits: Traits, recipe: Recipe, length: float) -> Weights:
 
 def _values(traits: Traits, recipe: Recipe) -> Array:
     """The height, and a benefit of the doubt that fades as labelled documents hold the term."""
-    squares = traits.height**2 + recipe.doubt**2 / (1 + traits.labelled) + recipe.floor**2
+    squares = traits.leaning**2 + recipe.doubt**2 / (1 + traits.labelled) + recipe.floor**2
     logs = np.log(squares) / 2 + recipe.topicality * np.log(traits.rarity * traits.burst)
     logs = recipe.sharpness * logs + recipe.support * np.log(1 + traits.labelled)
     values: Array = np.exp(logs) * (1 - (1 - recipe.phrase) * traits.phrase)
@@ -90,15 +91,15 @@ class _Measuring:
 
     def __call__(self, evidence: Evidence) -> Traits:
         documents, size = evidence.documents, evidence.size + 1
-        heights = _heights(evidence, self.recipe) if self.recipe else np.zeros(len(documents))
+        heights = _heights(evidence, self.recipe) if self.recipe else np.zeros((2, len(documents)))
         rarity = np.maximum(np.log(size / documents) / np.log(max(size, 3) / 2), 0.01)
         burst = np.minimum((evidence.occurrences + 1) / (documents + 1), MOST_BURST)
-        columns = heights, evidence.labelled, rarity, burst, evidence.phrases
+        columns = *heights, evidence.labelled, rarity, burst, evidence.phrases
         return Traits(*(column.astype(np.float32) for column in columns))
 
 
 def _heights(evidence: Evidence, recipe: Recipe) -> Array:
-    """The log of smoothed x over smoothed y, at each term's best class."""
+    """The log of smoothed x over smoothed y at each term's best class: `height` and `leaning`."""
     df, sizes, classes = evidence.df, evidence.sizes, len(evidence.classes)
     text = 1 + df @ (evidence.labelled > 1).astype(np.int32)  # One class's unique ids are not text.
     # A tiny class counts only in part, or a label mistyped twice would make every common word look
@@ -109,8 +110,11 @@ def _heights(evidence: Evidence, recipe: Recipe) -> Array:
         (np.zeros(classes + 1), [], []) if cast is None else (cast.indptr, cast.indices, cast.data)
     )
     cells = *_typed(df.indptr, df.indices, df.data), *_typed(*voted, np.float64)
-    factors = recipe.balance * np.log(text.mean() / text)
-    x, y = _plane(*cells, sizes, factors, parts, evidence.labelled)
+    factors = np.log(text.mean() / text)
+    planes = [
+        _plane(*cells, sizes, factors * b, parts, evidence.labelled) for b in (1, recipe.balance)
+    ]
+    x, y = np.swapaxes(planes, 0, 1)
     # Chance puts a few documents in one class of two far more often than in one of twenty,
     # and the larger the classes, the less a term in a few of their documents matters.
     smoothing = recipe.smoothing * sizes.mean() ** 0.25 / classes**2

@@ -11,14 +11,17 @@ from termsieve.models.methods.selection import select
 from termsieve.models.settings import ModelSettings
 from termsieve.models.snapshot import kernel
 from termsieve.models.tuning.recipe import Recipe, Tuning
+from termsieve.models.tuning.tuner import Tuner
 from termsieve.schema import build
 from tests.support.oracles import labelled
 from tests.support.topical import by_term, columns, evidence_from, topical
 
 
-def fitted(texts, labels, settings=None):
-    fixed = {"tuning.classifier": "none"} | (settings or {})
-    return Learner(build(ModelSettings, fixed)).fit(texts, labels)
+def fitted(texts, labels, settings=None, **recipe):
+    """With a fixed recipe: the tuner has tests of its own."""
+    learner = Learner(build(ModelSettings, {"tuning.classifier": "none"} | (settings or {})))
+    learner.tuner = Tuner(None, Recipe(**recipe))
+    return learner.fit(texts, labels)
 
 
 def weights_of(snapshot):
@@ -32,17 +35,17 @@ def test_values_worked_by_hand():
     assert by_term(evidence, fused.ranking(evidence, Recipe()).scores)["own"] == pytest.approx(
         height
     )
-    recipe = Recipe(sharpness=2, doubt=0.5, floor=0.2, topicality=0.25, scale=3, taper=0.5)
+    recipe = Recipe(3, sharpness=2, support=1, taper=0.5, doubt=0.5, floor=0.2, topicality=0.25)
     weights = fused.weights(evidence, recipe)
     values = by_term(evidence, weights.values)
-    assert values["own"] == pytest.approx((height**2 + 0.25 / 3 + 0.04) * (4 / 3) ** 0.5)
+    assert values["own"] == pytest.approx((height**2 + 0.25 / 3 + 0.04) * (4 / 3) ** 0.5 * 3)
     rarity = np.log(5 / 4) / np.log(5 / 2)
-    assert values["all"] == pytest.approx((0.25 / 5 + 0.04) * rarity**0.5)
+    assert values["all"] == pytest.approx((0.25 / 5 + 0.04) * rarity**0.5 * 5)
     assert (weights.unknown, weights.rescale) == pytest.approx((0.25 + 0.04, 3 * 2**0.5))
 
 
 def test_a_recipe_can_go_as_far_as_plain_counts():
-    plain = Recipe(sharpness=0, cut=0, trim=0, lead=0, taper=0)
+    plain = Recipe(sharpness=0, support=0, cut=0, trim=0, lead=0, taper=0)
     snapshot = select(evidence_from(*labelled(200)), Tuning(plain))
     (features,) = kernel.features(snapshot.table, ["the redish unheard w1"])
     assert features == dict.fromkeys(["the", "redish", "unheard", "w1"], 1)
@@ -113,7 +116,7 @@ NUISANCES = {
 @pytest.mark.parametrize("nuisance", NUISANCES)
 def test_a_nuisance_does_not_bring_the_stop_words_back(nuisance):
     rng = random.Random(0)
-    weights = weights_of(fitted(*NUISANCES[nuisance](*chatter(4000, rng), rng)))
+    weights = weights_of(fitted(*NUISANCES[nuisance](*chatter(4000, rng), rng), cut=0.25))
     assert not any(weights[word] for word in COMMON)
     assert weights["owna"] > 0 < weights["ownb"]
 
@@ -163,7 +166,7 @@ def test_a_tiny_class_does_not_claim_a_word_that_a_large_one_uses_as_much():
 
 
 def test_a_long_document_loses_a_larger_share_than_a_short_one():
-    snapshot = fitted(*columns(topical(600)))
+    snapshot = fitted(*columns(topical(600)), trim=70, lead=0)
     unknown = [f"new{number}" for number in range(150)]
     strong = [f"own0x{number}" for number in range(50)]
     texts = [" ".join(unknown[:3] + strong[:1]), " ".join(unknown + strong * 2)]
