@@ -8,7 +8,6 @@ from typing import Any, TypeGuard
 import msgspec
 
 from termsieve.connectors.formats import cells, json_values
-from termsieve.connectors.formats.batch import MAX_ID_LENGTH as MAX_ID_LENGTH
 from termsieve.connectors.formats.batch import Batch, Columns, Record
 from termsieve.connectors.formats.fields import Fields
 from termsieve.connectors.formats.json_columns import JsonColumns

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import msgspec
 
 from termsieve.connectors.formats import json_values
-from termsieve.connectors.formats.batch import Batch, Id
+from termsieve.connectors.formats.batch import MAX_ID_LENGTH, Batch, Id
 from termsieve.connectors.formats.fields import Fields
-from termsieve.connectors.formats.records import MAX_ID_LENGTH, Decoder
+from termsieve.connectors.formats.records import Decoder
 from termsieve.connectors.formats.rejection import MAX_RECORD_BYTES, OVERSIZED, Rejection
 from termsieve.connectors.kafka.client import Admin
 from termsieve.connectors.kafka.records import Run
@@ -127,7 +127,7 @@ class Values:
         """The JSON outputs of these rows, in `kafka.output_format`."""
         if not self._output:
             return outputs
-        sources = (framed(run.values[row] or b"", run.headers[row]) for row in rows)
+        sources = [framed(run.values[row] or b"", run.headers[row]) for row in rows]
         return list(map(self._output.encode, sources, outputs))
 
     def _decoder(self, topic: str) -> Decoder:

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from fastavro import parse_schema, schemaless_reader
 
-from termsieve.connectors.formats.batch import Record
 from termsieve.connectors.registry.client import Definition
 
 Type = Any  # An Avro schema as JSON: a name, a list for a union, or an object.
@@ -44,7 +43,7 @@ class Avro:
             raise ValueError("bytes are left over")
         return record["value"]
 
-    def typed(self, payload: bytes, others: Record) -> Typed | None:
+    def typed(self, payload: bytes) -> Typed | None:
         # A named type in a union comes as (name, value), and so is written as the same type.
         record: Any = schemaless_reader(
             BytesIO(payload), self._schema, None, return_named_type=True

@@ -42,7 +42,11 @@ class JsonSchema:
     def read(self, payload: bytes) -> Record | Rejection:
         return json_values.parse([payload])[0]
 
-    def typed(self, payload: bytes, others: Record) -> Typed:
+    def typed(self, payload: bytes) -> None:
+        return None
+
+    def split(self, others: Record) -> Typed:
+        """From the fields that pass through, still unparsed."""
         fields = {}
         for name in self._parsers.keys() & others.keys():
             with suppress(msgspec.DecodeError):  # It is not as declared, and stays with the rest.

@@ -25,7 +25,6 @@ _RESULTS: dict[str, Type] = {
     "text": "string",
 }
 _SUFFIX = "Filtered"  # Or a consumer might take the derived record for the input's own class.
-_parse = msgspec.json.Decoder().decode
 
 
 class AvroOutput:
@@ -41,24 +40,30 @@ class AvroOutput:
         self._ours[MODEL_FIELD] = "string"
         self._schemas, self._subject = schemas, f"{topic}-value"
         self._text = () if fields.keep_text else fields.text
+        self._nested = [path for path in self._text if "." in path]
+        # It skips the other fields, which is quicker than parsing them.
+        self._parse = msgspec.json.Decoder(msgspec.defstruct("Ours", [*self._ours])).decode
         self._schemaless = JsonSchema()
         self._registered: dict[tuple[bytes, tuple[str, ...]], tuple[bytes, Type]] = {}
 
     def encode(self, source: Framed | None, output: bytes) -> bytes | Rejection:
         """From the input's value, if it was framed, and the JSON output."""
-        others: Any = json_values.parse([output])[0]
-        if isinstance(others, Rejection):
-            return others
-        ours = {name: _parse(others.pop(name)) for name in self._ours}
         frame, payload = source or (b"", b"")
         schema: Any = self._schemas.schema(frame) if source else self._schemaless
-        if (typed := schema.typed(payload, others)) is None:
-            frame, schema = b"", self._schemaless
-            typed = schema.typed(payload, others)
+        if typed := schema.typed(payload):
+            ours = msgspec.structs.asdict(self._parse(output))
+        else:
+            if not isinstance(schema, JsonSchema):
+                frame, schema = b"", self._schemaless
+            # The input's JSON passes through as it came, so it may need the lenient parser.
+            if isinstance(others := json_values.parse([output])[0], Rejection):
+                return others
+            ours = {name: msgspec.json.decode(others.pop(name)) for name in self._ours}
+            typed = schema.split(others)
         if (key := (frame, typed.choices)) not in self._registered:
             self._registered[key] = self._register(schema, typed.choices)
         prefix, derived = self._registered[key]
-        for path in self._text:
+        for path in self._nested:
             _empty(typed.fields, path)
         record = typed.fields | ours
         value = (typed.name + _SUFFIX, record) if len(typed.choices) > 1 else record

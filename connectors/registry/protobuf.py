@@ -47,7 +47,7 @@ class Protobuf:
     def read(self, payload: bytes) -> Record:
         return _fields(self._message(payload), avro=False)
 
-    def typed(self, payload: bytes, others: Record) -> Typed:
+    def typed(self, payload: bytes) -> Typed:
         message = self._message(payload)
         name = message.DESCRIPTOR.full_name
         return Typed((name,), name, _fields(message, avro=True))

@@ -5,7 +5,6 @@ from functools import cache, lru_cache
 from typing import Any, Protocol
 from uuid import UUID
 
-from termsieve.connectors.formats.batch import Record
 from termsieve.connectors.formats.rejection import MAX_RECORD_BYTES, OVERSIZED, Rejection
 from termsieve.connectors.registry.avro import Avro, Named, Typed
 from termsieve.connectors.registry.client import Client, UnknownSchemaError
@@ -23,8 +22,8 @@ class Schema(Protocol):
     def read(self, payload: bytes) -> Any:
         """The value, in plain Python types. A damaged payload may raise any exception."""
 
-    def typed(self, payload: bytes, others: Record) -> Typed | None:
-        """A value that was read, given its JSON output without our fields. None if no record."""
+    def typed(self, payload: bytes) -> Typed | None:
+        """A payload that has been read. None where the JSON output serves instead."""
 
 
 class Schemas:

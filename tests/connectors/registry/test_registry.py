@@ -195,8 +195,9 @@ def test_json_loses_no_field_in_avro_whatever_its_schema_declares(registry):
         "odd name": "o",
     }
     values = write(record), write(record | {"n": 2**70}), json.dumps(record).encode()
+    values += (json.dumps(record | {"label": "half an emoji: \ud83d"}).encode(),)
     batch, outputs, avro = both_outputs(registry, values, "fields.text=post.body")
-    assert batch.texts == ["text"] * 3
+    assert batch.texts == ["text"] * 4
     assert outputs[0] == outputs[2] == record | {"post": {"n": 1}} | OURS
     rests = [json.loads(each.pop("other_fields")) for each in avro]
     assert [each | rest for each, rest in zip(avro, rests, strict=True)] == outputs
