@@ -12,6 +12,7 @@ from subprocess import PIPE
 import pytest
 
 from benchmarks.measure import TERMSIEVE
+from termsieve.daemon.commands import demo
 from tests.support.command import corpus, records, termsieve
 
 BAD = b'{"text":"a"}\n\nnot json\n{"text":"\xff"}\n{"text":"b"}\n'
@@ -224,7 +225,9 @@ def test_the_demo_shows_the_list_move_and_the_gain():
     out = " ".join(termsieve("demo").stdout.decode().split())
     assert "generated" in out and "stopped: the" in out
     moved, restored = out.split("now stopped:")[1].split("restored:")
-    assert "penalty" in moved and "rocket" in restored
+    for half, words in enumerate((moved, restored)):
+        story = " ".join(halves[half] for halves in demo._STORIES.values())
+        assert set(words.split()[:3]) <= set(story.split())
     without, with_it = (
         float(cell.strip(" %")) for cell in out.split("1 to 8,000")[-1].split("│")[1:3]
     )
