@@ -180,11 +180,6 @@ class Snapshot:
         changed = (rows >= 0) & (was_kept != is_kept)
         return np.flatnonzero(changed & was_kept), np.flatnonzero(changed & is_kept)
 
-    def overridden(self, keep: Sequence[str], stop: Sequence[str]) -> "Snapshot":
-        from termsieve.models.snapshot.lists import overridden
-
-        return overridden(self, keep, stop)
-
 
 class _Stored(msgspec.Struct):
     tokenizer_version: int

@@ -30,8 +30,8 @@ LADDERS = {
 }
 # Tried only while some classifier loses: nearly plain counts, and the common words above all.
 LEAPS = (
-    {"sharpness": 0.3, "support": 0, "cut": 0, "trim": 0},
-    {"sharpness": 0.55, "support": 0.45, "cut": 0},
+    {"scale": 1, "sharpness": 0.3, "support": 0, "lead": 0, "cut": 0, "trim": 0},
+    {"scale": 1, "sharpness": 0.3, "support": 0.45, "lead": 0, "cut": 0, "trim": 350},
 )
 LEAP_EFFECT, PULL = 1.0, 0.6
 LEAST_GAIN = 0.05  # Points.
@@ -39,7 +39,7 @@ FEATURE_COST = 0.35  # The points that all of the unfiltered features are worth.
 DETECTABLE = 20  # Documents that can show an effect of one point. A smaller one needs more.
 # What a point is worth for each classifier. Most of the logistic gain is scale, which a higher
 # learning rate gives too. Passive-aggressive has the strongest baseline, and so the least to spare.
-WORTH = np.array([0.25, 0.4, 0.1, 0.7])
+WORTH = np.array([0.25, 0.4, 0.16, 0.7])
 
 
 class Move(NamedTuple):

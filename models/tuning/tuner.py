@@ -31,7 +31,7 @@ STARTS = {
 # Work is in terms, each scored once by all four classifiers.
 BUDGET = 8e6  # A new learner has this much, and never saves up more.
 TERM_INCOME, DOCUMENT_INCOME = 0.03, 3  # What a refresh earns for each one that it counts.
-FRESH = 0.2  # The least share of a round's documents that are new.
+FRESH = 0.3  # The least share of a round's documents that are new.
 ROUND = 0.4  # The most of the budget that one round takes, which bounds the sample.
 
 
@@ -73,9 +73,10 @@ class Tuner:
 
     def _take(self, evidence: Evidence, applied: Snapshot, known: Known) -> None:
         kinds = [k for k, name in enumerate(CLASSIFIERS) if self.tuning.classifier in ("any", name)]
-        # Each pass over the sample has a price for its terms, which rises with the classes.
-        price = 1 + min(len(evidence.classes), MAX_CLASSES) / 20
-        price *= 3 + (1 + 2 * len(self._ladders)) * 2 / 3 * (1 + len(kinds)) / 5 * bool(kinds)
+        # Three passes measure, and each recipe takes two thirds of one. Measuring alone is charged
+        # as a whole round, so that it takes less time instead of a larger sample.
+        tries = (1 + 2 * len(self._ladders)) * 2 / 3 * (0.4 if len(kinds) == 1 else 1)
+        price = (3 + tries) * (1 + min(len(evidence.classes), MAX_CLASSES) / 20)
         size = ROUND * BUDGET / price
         new = sampled(evidence, max(self._turn, evidence.seen), applied, known, size)
         self._sample = sample = (self._sample.followed_by(new) if self._sample else new).newest(

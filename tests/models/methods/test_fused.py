@@ -207,7 +207,7 @@ def test_the_planes_sort_words_that_no_labelled_document_holds():
     votes = by_term(evidence, prior.votes(evidence, 5).toarray().T)
     assert votes["follower"][evidence.classes.index("a")] > 0.9 * votes["follower"].sum()
     assert votes["follower"].sum() < 5
-    weights = weights_of(select(evidence))
+    weights = weights_of(select(evidence, Tuning(Recipe(sharpness=1))))
     assert weights["follower"] > 2 * weights["stray"]
 
 

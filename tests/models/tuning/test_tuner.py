@@ -3,11 +3,11 @@ import pickle
 import numpy as np
 import pytest
 
-from benchmarks.streams import COUNTS, Stream
+from benchmarks.streams import Stream
 from termsieve.models.learner import Learner
 from termsieve.models.settings import ModelSettings
 from termsieve.models.snapshot import kernel
-from termsieve.models.snapshot.snapshot import WARMING, Snapshot
+from termsieve.models.snapshot.snapshot import WARMING, Rule, Snapshot
 from termsieve.models.tuning import tuner
 from termsieve.models.tuning.classifiers import CLASSIFIERS
 from termsieve.models.tuning.recipe import Recipe
@@ -64,7 +64,10 @@ def test_it_finds_that_the_first_words_matter_and_says_so():
 
 
 def test_among_equally_good_recipes_it_takes_a_smaller_output():
-    stream = Stream.of("", *columns(topical(2500, signal=0.3, length=150)))
+    texts, labels = columns(topical(2500, signal=0.5))
+    noise = np.random.default_rng(0).integers(3000, size=(len(texts), 60))
+    texts = [text + "".join(f" n{n}" for n in row) for text, row in zip(texts, noise, strict=True)]
+    stream = Stream.of("", texts, labels)
     tuned, fixed = (stream.features({"tuning.classifier": name}) for name in ("any", "none"))
     assert tuned.nnz < 0.95 * fixed.nnz
     assert (stream.accuracies(tuned) > stream.accuracies(fixed) - 0.5).all()
@@ -141,12 +144,16 @@ def test_the_work_is_bounded_whatever_the_classes(classes, monkeypatch):
     assert cells and sum(cells) * passes < tuner.BUDGET
 
 
-def test_an_opening_run_of_one_class_does_not_handicap_naive_bayes():
-    records = topical(3500, "ab", signal=0.015, length=200)
-    opening = [record for record in records[1500:] if record["label"] == "a"]
-    texts, labels = columns(opening + records[:1500])
+def test_an_opening_run_of_one_class_does_not_handicap_naive_bayes(monkeypatch):
+    rng = np.random.default_rng(0)
+    labels = [0] * 1000 + rng.integers(2, size=1500).tolist()
+    habits = rng.gamma(8, size=(2, 2000)) / np.arange(1, 2001)
+    habits[1, :100] = habits[0, :100]  # The stop words.
+    words = (rng.choice(2000, 150, p=habits[c] / habits[c].sum()) for c in labels)
+    texts = [" ".join(f"w{n}" for n in each) for each in words]
     learner, features = streamed(texts[:100], labels[:100])
     assert learner.model.version == WARMING and set(features[-1]) == set(texts[99].split())
     stream = Stream.of("", texts, labels)
-    ours, counts = (stream.right(stream.features(s), "naive-bayes")[-1300:] for s in ({}, COUNTS))
-    assert ours.mean() > max(counts.mean(), 0.8)
+    muted = stream.right(stream.features({}), "naive-bayes")[-1300:].mean()
+    monkeypatch.setattr("termsieve.models.learner.MUTED", Rule())
+    assert muted > stream.right(stream.features({}), "naive-bayes")[-1300:].mean() + 0.1
