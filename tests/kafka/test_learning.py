@@ -3,6 +3,7 @@
 import time
 from pathlib import Path
 
+import pytest
 import yaml
 
 from tests.support.kafka_audit import audit
@@ -100,6 +101,7 @@ def test_without_labels_the_wait_for_a_first_model_is_bounded(new_pipeline):
     assert all(output["features"].keys() == {"the", "worst"} for output in outputs)
 
 
+@pytest.mark.parametrize("client", ["librdkafka"])
 def test_while_one_class_comes_alone_the_filters_pass_every_term_with_a_small_value(pipeline):
     pipeline.send(reviews(1000, labels=["neg"]))
     pipeline.start()

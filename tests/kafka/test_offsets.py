@@ -1,5 +1,6 @@
 """Kafka deletes records and forgets offsets, and people reuse names."""
 
+import json
 import signal
 
 from tests.support.kafka_audit import audit
@@ -82,9 +83,13 @@ def test_two_pipelines_cannot_share_a_model_topic_but_one_can_gain_an_input(pipe
     assert body(topics.read(pipeline.output)[-1])["termsieve_model"] != "warming"
 
 
-def test_a_topic_that_begins_with_an_old_schema_is_dead_lettered_there(pipeline, topics):
-    pipeline.send([*[Record(b'{"body": "old"}')] * 1500, *reviews(300)])
-    pipeline.start()
-    pipeline.drain()
-    assert len(topics.read(pipeline.dead_letters)) == 1500
-    assert len(topics.read(pipeline.output)) == 300
+def test_a_cold_start_passes_an_old_schema_and_finds_sorted_records_timely(new_pipeline, topics):
+    pipeline = new_pipeline({"fields.time": "at", "window.documents": 5000}, partitions=2)
+    pipeline.send(Record(b'{"body": "old"}', partition=n % 2) for n in range(300))
+    dated = (body(each) | {"at": 1.6e9 + 600 * n} for n, each in enumerate(reviews(3000)))
+    pipeline.send(Record(json.dumps(x).encode(), partition=n % 2) for n, x in enumerate(dated))
+    replica = pipeline.start()
+    pipeline.wait(lambda: replica.metric("window_documents") == 3000, "all to be learnt")
+    assert len(topics.read(pipeline.dead_letters)) == 300
+    assert len(topics.read(pipeline.output)) == 3000
+    assert replica.metric("records_untimely_total") == 0

@@ -9,15 +9,19 @@ from msgspec.structs import replace
 from termsieve.connectors.kafka.failures import Unavailable
 from termsieve.connectors.kafka.publication import Index
 from termsieve.connectors.kafka.records import Partition, Run
+from termsieve.connectors.kafka.values import Values
 from termsieve.daemon.config import load_config
 from termsieve.daemon.filter.filter import Filter
 from termsieve.daemon.learner import leader, offsets, reader
-from termsieve.daemon.learner.handover import Handover
+from termsieve.daemon.learner.handover import Handover, Piece
 from termsieve.daemon.learner.history import models
+from termsieve.daemon.learner.recovery import SavedState
+from termsieve.daemon.learner.rows import Rows
 from termsieve.daemon.process import kafka_metrics as metrics
 from termsieve.daemon.process.health import Health
 from termsieve.daemon.process.metrics import RECORDS_UNTIMELY
 from termsieve.daemon.process.replica import Replica
+from termsieve.models.text.tokenizer import tokenize
 
 A, B, C = (Partition("in", number) for number in range(3))
 LABELS = Partition("labels", 0)
@@ -146,10 +150,10 @@ def no_waiting(monkeypatch):
         monkeypatch.setattr(leader, name, 0)
 
 
-def elect(log, *more):
+def elect(log, *more, handover=None):
     config = load_config(None, [*SETTINGS, *more])
     replica = Replica(
-        lambda: config, config.kafka, Health(), Filter(config), log, Handover(), set()
+        lambda: config, config.kafka, Health(), Filter(config), log, handover or Handover(), set()
     )
     elected = leader.Leader(replica, log, log)
     elected.connect(log, log.publish)
@@ -233,6 +237,26 @@ def test_a_partition_that_is_far_ahead_is_not_buffered_without_bound(monkeypatch
     log.commit({A: 3000, B: 10**6})
     work(learner)
     assert abs(log.snapshots[-1].bounds["in:1"][1] - 3000) < 100
+
+
+def test_only_what_the_filter_has_not_handed_over_is_read_from_kafka():
+    log, handover = Log({A: 0, B: 0}), Handover()
+    learner = elect(log, "window.documents=2000", handover=handover)
+    handover.reset(accept=True)
+    log.end, config = {A: 700, B: 600}, load_config(None, SETTINGS)
+    filters, values = Consumer(log), Values(config.kafka, config.fields, None)
+    filters.read_from({A: 0})
+    while runs := filters.poll(0):
+        decoded = values.decode(run := runs[0])
+        rows = Rows.of(run, decoded, tokenize(decoded.batch.texts))
+        handover.put(A, Piece(run.offsets[0], run.end, rows))
+    log.served = 0
+    log.commit({A: 600, B: 600})
+    work(learner)
+    learner.finish()
+    assert log.served == 600
+    ends = SavedState.from_bytes(log.at(log.index.held).held).ends
+    assert ends == {"in:0": 600, "in:1": 600}, "what is handed over is not yet committed"
 
 
 def test_after_a_rewind_only_what_is_behind_the_filters_is_learnt():
