@@ -62,13 +62,22 @@ def has_named_tags(labels: list[Any]) -> bool:
     return not all(_spelling(tag).isdecimal() for tag in tags)
 
 
+def plain_texts(columns: dict[str, list[Any]]) -> list[str] | None:
+    """Each row's text, if every cell is a string."""
+    if any(set(map(type, column)) != {str} for column in columns.values()):
+        return None
+    first, *more = columns.values()
+    return list(map("\n".join, zip(first, *more, strict=True))) if more else first
+
+
 def texts_of(columns: dict[str, list[Any]]) -> list[Any]:
     """Each row's text, `MISSING` if it has none of the fields, or a rejection."""
-    if all(set(map(type, column)) == {str} for column in columns.values()):
-        first, *more = columns.values()
-        return list(map("\n".join, zip(first, *more, strict=True))) if more else first
+    rows = zip(*columns.values(), strict=True)
     return [
-        _text(dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)
+        row[0]
+        if len(row) == 1 and type(row[0]) is str
+        else _text(dict(zip(columns, row, strict=True)))
+        for row in rows
     ]
 
 

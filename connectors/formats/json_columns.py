@@ -1,7 +1,7 @@
 """JSON records that all have the same fields, as most streams do.
 
-msgspec parses them into a struct made for those fields, in one pass and with no dict, which takes
-half the time. `Decoder` reads the columns as it reads any others.
+msgspec parses them into a struct made for those fields, in one pass and with no dict, which is
+quicker. `Decoder` reads the columns as it reads any others.
 """
 
 from collections import deque
@@ -26,7 +26,8 @@ _MAX_FIELDS = 200
 class JsonColumns(Columns):
     def __init__(self, rows: list[Any], slots: dict[str, str], names: list[str]) -> None:
         self._rows, self._slots = rows, slots  # The attribute for each name that a row may have.
-        self.names: list[str] = names
+        self.names = names
+        self._texts: dict[str, list[str]] = {}
 
     @classmethod
     def parse(
@@ -40,26 +41,24 @@ class JsonColumns(Columns):
             return None
         if any("." in path and not key_of(first, path) for path in fields.paths()):
             return None
-        texts = tuple(key_of(first, path) for path in fields.text if not fields.keep_text)
+        found = (key_of(first, path) for path in fields.text if not fields.keep_text)
+        texts = tuple(dict.fromkeys(name for name in found if name is not None))
         try:
             decode, slots = _layout(tuple(first), texts, added)
-            rows = list(map(decode, values))
-            # Fields that were not parsed have not been checked for UTF-8.
-            columns = cls(rows, slots, list(first))
-            for name in first.keys() - texts:
-                msgspec.json.encode(list(columns._cells(name))).decode()
+            columns = cls(list(map(decode, values)), slots, [n for n in first if n not in texts])
+            for name in texts:
+                columns._texts[name] = columns._cells(name)
+                columns._set(name, repeat(UNSET))
+            msgspec.json.encode(columns._rows).decode()  # What is unparsed may not be UTF-8.
         except (*FAULTS, ValueError):
             return None
         return columns
 
     def column(self, path: str, remove: bool) -> list[Any]:
-        if (name := key_of(self.names, path)) is None:
+        """The texts that are to be removed were taken out in parsing."""
+        if (name := key_of([*self.names, *self._texts], path)) is None:
             return [MISSING] * len(self)
-        cells = list(self._cells(name))
-        if remove:
-            self.names.remove(name)
-            self._set(name, repeat(UNSET))
-        return values_of(cells)
+        return self._texts[name] if name in self._texts else values_of(self._cells(name))
 
     def extended(self, columns: dict[str, Iterable[Any]]) -> list[Any]:
         for name, values in columns.items():
@@ -76,8 +75,8 @@ class JsonColumns(Columns):
     def __len__(self) -> int:
         return len(self._rows)
 
-    def _cells(self, name: str) -> Iterator[Any]:
-        return map(attrgetter(self._slots[name]), self._rows)
+    def _cells(self, name: str) -> list[Any]:
+        return list(map(attrgetter(self._slots[name]), self._rows))
 
     def _set(self, name: str, values: Iterable[Any]) -> None:
         deque(map(setattr, self._rows, repeat(self._slots[name]), values), 0)

@@ -40,7 +40,7 @@ def values_of(cells: list[Any]) -> list[Any]:
         return cells
     if len(kinds) == 1:
         try:
-            return list(map(_parse_value, cells))
+            return _parse_value(msgspec.json.encode(cells))  # type: ignore[no-any-return]
         except FAULTS:
             pass
     return [value_of(cell) if type(cell) is Raw else cell for cell in cells]

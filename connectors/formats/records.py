@@ -87,9 +87,10 @@ class Decoder:
         self._named_tags |= self._for_vw and cells.has_named_tags(labels)
         ids = columns[fields.id] if ids is None and fields.id else ids
         ids = ids and _sifted(cells.ids_of(ids), rejections)
-        texts = cells.texts_of({path: columns[path] for path in fields.text})
-        label_only = set()
-        if set(map(type, texts)) - {str}:
+        parts, label_only = {path: columns[path] for path in fields.text}, set()
+        texts: list[Any] | None = cells.plain_texts(parts)
+        if texts is None:
+            texts = cells.texts_of(parts)
             for row in [row for row, text in enumerate(texts) if text is MISSING]:
                 has_id = not ids or ids[row] is not None
                 if self._label_only and has_id and stated[row] is not MISSING:
