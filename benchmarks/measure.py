@@ -15,7 +15,8 @@ from typing import IO
 import psutil
 
 TERMSIEVE = str(Path(sysconfig.get_path("scripts")) / "termsieve")
-SAMPLE_SECONDS = 0.05
+POLL_SECONDS = 0.05
+SAMPLE_SECONDS = 0.25  # Finding a process's children reads all of /proc.
 
 
 @dataclass(frozen=True)
@@ -52,15 +53,16 @@ def measure(
             command, stdout=stdout, stderr=log, env={**os.environ, **(env or {})}
         )
         try:
-            peak = 0.0
+            peak = sampled = 0.0
             while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
-                peak = max(peak, resident_mb(process.pid))
+                if time.monotonic() - sampled > SAMPLE_SECONDS:
+                    peak, sampled = max(peak, resident_mb(process.pid)), time.monotonic()
                 if time.monotonic() - started > timeout:
                     raise TimeoutError(f"{name} took over {timeout} s:\n{_tail(log)}")
                 if until and until():
                     os.kill(process.pid, signal.SIGTERM)
                     until = None
-                time.sleep(SAMPLE_SECONDS)
+                time.sleep(POLL_SECONDS)
         except BaseException:
             process.kill()
             process.wait()
