@@ -55,6 +55,9 @@ def main(corpus: Path, documents: int, client: str) -> None:
         topics = Topics(address or stack.enter_context(shared_broker(folder)))
         registry = stack.enter_context(Registry())
         writers, plain = review_writers(registry), None
+        # Not counted: a first run may have to compile the kernels.
+        warming = list(map(writers["JSON"], records))
+        cpu_seconds(topics, folder, warming, {"kafka.client": client})
         print("| In | Out | CPU-s | Times JSON | Without the start |\n|---|---|--:|--:|--:|")
         for source, output in WAYS:
             settings = {"kafka.client": client, "kafka.output_format": output}

@@ -46,7 +46,9 @@ def filtered(
     records, label_only = np.r_[np.arange(count), late][order], order >= count
     has_label = label_only | ~np.isin(records, late)
     clock = None if times is None else np.array(times, float)[np.minimum(after[order], count - 1)]
-    label_places = dict(zip(records[has_label].tolist(), np.flatnonzero(has_label), strict=True))
+    label_places = dict(
+        zip(records[has_label].tolist(), np.flatnonzero(has_label).tolist(), strict=True)
+    )
 
     learner = Learner(settings, Embeddings(vectors_for(settings)), examples=len(late) > 0)
     outputs, examples = _Matrix(vocabulary := Vocabulary()), _Matrix(vocabulary)

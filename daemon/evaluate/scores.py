@@ -115,4 +115,4 @@ def _beats_chance(counts: ClassCounts) -> bool:
     chance = actual @ guessed
     # The variance of the agreement under independence, as for Cohen's κ.
     variance = (chance + chance**2 - (actual * guessed) @ (actual + guessed)) / total
-    return bool(counts.accuracy - chance > 3 * np.sqrt(max(variance, 0)) + 1 / total)
+    return bool(counts.accuracy - chance > 3 * np.sqrt(np.maximum(variance, 0)) + 1 / total)
