@@ -26,7 +26,7 @@ _MAX_FIELDS = 200
 class JsonColumns(Columns):
     def __init__(self, rows: list[Any], slots: dict[str, str], names: list[str]) -> None:
         self._rows, self._slots = rows, slots  # The attribute for each name that a row may have.
-        self.names = names
+        self.names: list[str] = names
         self._texts: dict[str, list[str]] = {}
 
     @classmethod

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import repeat
 from typing import Any
 
 import msgspec
@@ -48,8 +49,9 @@ class ArrowColumns(Columns):
         return ArrowColumns({n: array.take(places) for n, array in self.arrays.items()}, len(rows))
 
     def __iter__(self) -> Iterator[Record]:
-        rows = zip(*map(_listed, self.arrays.values()), range(self._rows), strict=True)
-        return (dict(zip(self.arrays, row, strict=False)) for row in rows)
+        columns = map(_listed, self.arrays.values())
+        rows = zip(*columns, strict=True) if self.arrays else repeat((), self._rows)
+        return map(dict, map(zip, repeat(list(self.arrays)), rows))
 
     def __len__(self) -> int:
         return self._rows
