@@ -12,11 +12,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
-from river import naive_bayes
+import numpy as np
+from scipy.sparse import csr_array
+from sklearn.feature_extraction import DictVectorizer
 
 from benchmarks.file_runs import rows_of, run, write
 from benchmarks.measure import Measurement, table
 from termsieve.models.text.tokenizer import tokenize
+from termsieve.models.tuning.classifiers import hits, predictions
 
 DELAY = 300
 
@@ -40,11 +43,11 @@ def examples_of(rows: list[dict], folder: Path) -> tuple[list[dict], Measurement
 
 
 def accuracy(features: Iterator[dict], rows: list[dict]) -> float:
-    model, right = naive_bayes.MultinomialNB(), 0
-    for x, row in zip(features, rows, strict=True):
-        right += bool(x) and model.predict_one(x) == row["label"]
-        model.learn_one(x, row["label"])
-    return 100 * right / len(rows)
+    """Of naive Bayes, which predicts each document and then learns it."""
+    _, y = np.unique([str(row["label"]) for row in rows], return_inverse=True)
+    members = csr_array((np.ones(len(y)), y, np.arange(len(y) + 1)))
+    matrix = csr_array(DictVectorizer().fit_transform(features))
+    return 100 * hits(predictions("naive-bayes", matrix, members), members).mean()
 
 
 def main() -> None:

@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 import numpy as np
 from scipy.sparse import csr_array
 
-from termsieve.models.jit import Array, at, kernel, step
+from termsieve.models.jit import Array
 from termsieve.models.settings import ModelSettings
 from termsieve.models.vectors.embeddings import Embeddings
-from termsieve.models.window.cells import Cells, cells_of, sum_by_term
+from termsieve.models.window.cells import Cells, cells_of, count, sum_by_term
 from termsieve.models.window.repeats import retries
 from termsieve.models.window.window import Window
 
@@ -138,7 +138,7 @@ class Evidence:
 
     def _count(self, order: Array, starts: Array, repeats: bool) -> tuple[Array, ...]:
         width = len(self.terms.keys)
-        return _count(self.tokens, self.offsets, order, starts, width, self.longest, repeats)
+        return count(self.tokens, self.offsets, order, starts, width, self.longest, repeats)
 
 
 def _counted_classes(window: Window) -> tuple[list[str], Array, csr_array]:
@@ -154,58 +154,3 @@ def _counted_classes(window: Window) -> tuple[list[str], Array, csr_array]:
     cells = np.ones(starts[-1], np.int8), numbers[classes[kept]], starts
     members = csr_array(cells, (len(window), len(counted)))
     return [names[number] for number in counted.tolist()], sizes[counted], members
-
-
-@kernel
-def _count(
-    tokens: Array,
-    offsets: Array,
-    order: Array,
-    starts: Array,
-    width: int,
-    longest: int,
-    repeats: bool,
-) -> tuple[Array, Array, Array, Array, Array]:
-    """A sparse row for each group: a term's documents, or with `repeats` its occurrences.
-
-    Then both, summed over the groups.
-    """
-    cells = min((offsets[order + 1] - offsets[order]).sum(), width * (len(starts) - 1))
-    rows, columns = np.zeros(len(starts), np.int32), np.empty(cells + 1, np.int32)
-    counts = np.empty(cells, np.int32)
-    documents, occurrences = np.zeros(width, np.int64), np.zeros(width, np.int64)
-    # A term's last document, documents and occurrences sit together: one cache miss a token.
-    tally = np.zeros((width, 3), np.int32)
-    filled = 0
-    for group in range(len(starts) - 1):
-        for member in range(starts[group], starts[group + 1]):
-            start, end = offsets[order[member]], offsets[order[member] + 1]
-            if end - start > longest:
-                filled = _tally(
-                    tokens, start, start + longest // 20, member, tally, columns, filled
-                )
-                start = end - longest // 20
-            filled = _tally(tokens, start, end, member, tally, columns, filled)
-        for cell in range(rows[group], filled):
-            term = columns[cell]
-            counts[cell] = tally[term, 1 + repeats]
-            documents[term] += tally[term, 1]
-            occurrences[term] += tally[term, 2]
-            tally[term, 1] = tally[term, 2] = 0
-        rows[group + 1] = filled
-    return counts[:filled], columns[:filled], rows, documents, occurrences
-
-
-@step
-def _tally(
-    tokens: Array, start: int, end: int, member: int, tally: Array, columns: Array, filled: int
-) -> int:
-    for j in range(start, end):
-        term = tokens[at(j)]
-        if not tally[term, 2]:
-            columns[filled] = term
-            filled += 1
-        tally[term, 1] += tally[term, 0] != member + 1
-        tally[term, 0] = member + 1
-        tally[term, 2] += 1
-    return filled

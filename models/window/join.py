@@ -1,44 +1,22 @@
 """Documents and labels meet by id, in either order, and each id is one document of the window."""
 
-from collections import OrderedDict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain, compress, islice, pairwise
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
-from termsieve.models.jit import Array, kernel
+from termsieve.models.jit import Array
 from termsieve.models.settings import ModelSettings
 from termsieve.models.text.terms import Terms
 from termsieve.models.text.tokenizer import Tokens
-from termsieve.models.window.labels import Classes
 from termsieve.models.window.observations import DOCUMENT, LABEL_ONLY, Observations
 from termsieve.models.window.retention import max_terms
+from termsieve.models.window.waiting import Document, Label, Place, WaitingLabels
 from termsieve.models.window.window import Window
 
 LEAST_ROOM = 100_000  # For waiting documents, and for as many waiting labels.
-MAX_LABEL_BYTES = 32 * 2**20  # Of the waiting labels together.
-Place = tuple[int, int]  # As the window's entries hold it.
-
-
-class Label(msgspec.Struct, gc=False):
-    value: object  # As it was typed.
-    classes: Classes
-    time: float
-    place: Place
-
-
-class Document(msgspec.Struct, gc=False):
-    key: str  # Empty if it has no id.
-    arrival: int
-    fingerprint: int
-    time: float
-    place: Place
-    turn: int = 0
-    classes: Classes = ()
-    label_place: Place = (-1, -1)
-    terms: bytes | None = None  # Only while it is outside the window, which otherwise has them.
+_AT_ONCE = 250  # Documents that are spelt out together.
 
 
 class Match(NamedTuple):
@@ -62,8 +40,7 @@ class Join:
         self._inside: dict[int, Document] = {}  # By arrival.
         self._waiting: dict[str, Document] = {}  # The oldest first, inside the window or not.
         self._returning: dict[str, Document] = {}  # Labelled while they were outside.
-        self._labels: OrderedDict[str, Label] = OrderedDict()
-        self._label_bytes = 0
+        self._labels = WaitingLabels(self._room)
         self._departed: dict[str, int] = {}  # The turns of those that the last snapshot still has.
         self.seen = 0  # The last turn whose label that snapshot has seen.
 
@@ -76,7 +53,7 @@ class Join:
 
     @property
     def waiting_labels(self) -> int:
-        return len(self._labels)
+        return len(self._labels.by_key)
 
     def turns(self, batch: Observations) -> Array:
         """For each row, when its document first got a label, or 0."""
@@ -91,7 +68,8 @@ class Join:
         documents = batch.kinds == DOCUMENT
         coming = set(compress(batch.keys, documents.tolist()))
         partnered = [key in coming or key in self._known for key in batch.keys]
-        rows: Array = labelled & partnered | documents & [key in self._labels for key in batch.keys]
+        awaited = [key in self._labels.by_key for key in batch.keys]
+        rows: Array = labelled & partnered | documents & awaited
         return rows
 
     def take(
@@ -122,22 +100,21 @@ class Join:
                 self._erase(key, gone)
                 continue
             if document and label:
-                if label.classes != document.classes or (
-                    old and old.fingerprint != document.fingerprint
-                ):
+                edited = old and old.fingerprint != document.fingerprint
+                if edited or label.classes != document.classes:
                     matches.append(Match(row, document, label.value))
                 self._label(document, label)
             if document and document.classes and document.terms is None:
                 changed.append(document)
         self._write(changed)
-        self._window.documents["gone"][self._rows(gone)] = True
+        self._window.documents["gone"][self._window.rows_of(gone)] = True
         if restoring:
             self.matched, self.unmatched = counts
         return matches
 
     def tokens(self, documents: Sequence[Document]) -> Tokens:
-        inside = [each.arrival for each in documents if each.terms is None]
-        terms, offsets = self._window.spelt(self._rows(inside))
+        inside = [each for each in documents if each.terms is None]
+        terms, offsets = self._window.spelt(self._rows_of(inside))
         if len(inside) < len(documents):
             spelt = iter(_split(terms, offsets))
             texts = [next(spelt) if each.terms is None else each.terms for each in documents]
@@ -148,7 +125,7 @@ class Join:
     def bring_back(self) -> None:
         """Put the documents that got their label outside the window into it again."""
         returning = iter(self._returning.values())
-        while documents := list(islice(returning, 250)):
+        while documents := list(islice(returning, _AT_ONCE)):
             times, places = [each.time for each in documents], [each.place for each in documents]
             entries = self._window.add(self.tokens(documents), np.array(times), np.array(places))
             for document, arrival in zip(documents, entries["arrival"].tolist(), strict=True):
@@ -167,18 +144,16 @@ class Join:
                 waiting.append(document)
             else:
                 self._forget(document)
-        for start in range(0, len(waiting), 250):
-            documents = waiting[start : start + 250]
-            spelt = _split(*self._window.spelt(self._rows([each.arrival for each in documents])))
+        for start in range(0, len(waiting), _AT_ONCE):
+            documents = waiting[start : start + _AT_ONCE]
+            spelt = _split(*self._window.spelt(self._rows_of(documents)))
             for document, terms in zip(documents, spelt, strict=True):
                 document.terms = terms
 
     def expire(self, now: float) -> None:
         """End the wait of what is too old, and of the oldest documents past the room for them."""
         oldest = now - self._wait
-        for key in [key for key, label in self._labels.items() if label.time < oldest]:
-            self._pop_label(key)
-            self.unmatched += 1
+        self.unmatched += self._labels.expire(oldest)
         documents = list(self._waiting.values())[::-1]
         timely = ~(np.array([each.time for each in documents]) < oldest)
         text = np.cumsum(timely * [len(each.terms or b"") for each in documents])
@@ -195,15 +170,14 @@ class Join:
         self.seen = self._window.turn
         self._departed.clear()
 
-    def places(self) -> Iterator[Array]:
+    def places(self) -> tuple[Array, Array, Array]:
         """Outside the window: of labelled texts, of waiting texts, and of labels."""
-        returning = self._returning.values()
-        for places in (
-            [each.place for each in returning],
-            [each.place for each in self._waiting.values() if each.terms is not None],
-            [each.label_place for each in returning] + [x.place for x in self._labels.values()],
-        ):
-            yield _array(places)
+        returning, early = self._returning.values(), self._labels.by_key.values()
+        return (
+            _array(each.place for each in returning),
+            _array(each.place for each in self._waiting.values() if each.terms is not None),
+            _array([each.label_place for each in returning] + [each.place for each in early]),
+        )
 
     def _arrive(
         self,
@@ -221,7 +195,7 @@ class Join:
             self.matched += bool(label and key in self._waiting)
             document.classes, document.label_place = old.classes, old.label_place
             self._remove(old, gone)
-        elif key in self._labels and (early := self._pop_label(key)):
+        elif early := self._labels.pop(key):
             if document.time - early.time > wait:
                 self.unmatched += 1
             else:
@@ -242,14 +216,8 @@ class Join:
         if document or not key:
             self.unmatched += 1
             return None
-        self._pop_label(key)
-        self._labels[key] = label
-        self._label_bytes += _size(label)
-        while not restoring and (
-            len(self._labels) > self._room or self._label_bytes > MAX_LABEL_BYTES
-        ):
-            self._pop_label(next(iter(self._labels)))
-            self.unmatched += 1
+        self._labels.add(key, label)
+        self.unmatched += 0 if restoring else self._labels.trim()
         return None
 
     def _label(self, document: Document, label: Label) -> None:
@@ -260,7 +228,7 @@ class Join:
             self._returning[document.key] = document
 
     def _erase(self, key: str, gone: list[int]) -> None:
-        self._pop_label(key)
+        self._labels.pop(key)
         if document := self._known.get(key):
             self._remove(document, gone)
             self.erased += 1
@@ -280,21 +248,16 @@ class Join:
     def _turn(self, key: str) -> int:
         return document.turn if (document := self._known.get(key)) else self._departed.get(key, 0)
 
-    def _pop_label(self, key: str) -> Label | None:
-        if label := self._labels.pop(key, None):
-            self._label_bytes -= _size(label)
-        return label
+    def _rows_of(self, documents: Sequence[Document]) -> Array:
+        return self._window.rows_of([each.arrival for each in documents])
 
     def _write(self, documents: Sequence[Document]) -> None:
         """Give the window the labels of these documents."""
         if documents:
-            entries, rows = self._window.documents, self._rows([x.arrival for x in documents])
+            entries, rows = self._window.documents, self._rows_of(documents)
             entries["label"][rows] = self._window.numbered([each.classes for each in documents])
             entries["turn"][rows] = [each.turn for each in documents]
             entries["label_at"][rows] = _array(each.label_place for each in documents)
-
-    def _rows(self, arrivals: Sequence[int]) -> Array:
-        return _rows(self._window.documents["arrival"], np.array(arrivals, np.int64))
 
 
 def _array(places: Iterable[Place]) -> Array:
@@ -305,13 +268,3 @@ def _split(terms: Terms, offsets: Array) -> list[bytes]:
     """Each document's terms, with a newline after each."""
     text = terms.text.tobytes()
     return [text[start:end] for start, end in pairwise(terms.offsets[offsets].tolist())]
-
-
-def _size(label: Label) -> int:
-    return 2 * len(str(label.value))
-
-
-@kernel
-def _rows(arrivals: Array, wanted: Array) -> Array:
-    """numpy would first copy the whole column."""
-    return np.searchsorted(arrivals, wanted)

@@ -13,7 +13,7 @@ from termsieve.models.text.characters import fold
 Classes = tuple[str, ...]  # Those of one document, in order. Empty if it is unlabelled.
 
 MAX_LABEL_LENGTH = 1000
-MAX_TAGS = 100
+MAX_TAGS, MAX_TAGS_LENGTH = 100, 4000
 _WHOLE = re.compile(r"[+-]?(0|[1-9][0-9]*)(\.0)?")
 
 
@@ -44,7 +44,8 @@ def classes_of(label: object) -> Classes:
         label = list(label)  # type: ignore[call-overload]
     if not isinstance(label, list | tuple | set | frozenset):
         return (name,) if (name := class_of(label)) else ()
-    return tuple(sorted(filter(None, set(map(class_of, label))))) if len(label) <= MAX_TAGS else ()
+    names = sorted(filter(None, set(map(class_of, label)))) if len(label) <= MAX_TAGS else []
+    return tuple(names) if sum(map(len, names)) <= MAX_TAGS_LENGTH else ()
 
 
 def classes_of_each(labels: Sequence[object]) -> list[Classes]:

@@ -24,6 +24,7 @@ ENTRY = np.dtype(
 )
 RESERVE = 100  # Documents of a scarce class that the others cannot push out.
 PATIENCE = 10  # A class has left after this many of its usual gaps in silence.
+TAG_TERMS = 20  # The name of a further tag takes the room of so many terms.
 HUGE = 0.01  # A document that takes more of the room for text is the first to leave.
 
 
@@ -45,7 +46,8 @@ def retained(
         keep &= ~(documents["time"] < now - settings.age)
     copies = _drop_copies(documents, labelled, keep)
     # A document is counted once for each of its classes, and takes as much room.
-    costs = documents["length"] * np.maximum(np.bincount(rows, minlength=len(documents)), 1)
+    further = np.maximum(np.bincount(rows, minlength=len(documents)) - 1, 0)
+    costs = documents["length"] + further * (documents["length"] + TAG_TERMS)
     room = max_terms(settings)
     if keep.sum() <= settings.documents and costs[keep].sum() <= room:
         return keep, copies

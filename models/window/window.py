@@ -122,6 +122,9 @@ class Window:
         sizes = np.bincount(classes, minlength=len(names)).tolist()
         return {name: size for name, size in zip(names, sizes, strict=True) if size}
 
+    def rows_of(self, arrivals: Sequence[int]) -> Array:
+        return _search(self.documents["arrival"], np.array(arrivals, np.int64))
+
     def spelt(self, rows: Array) -> tuple[Terms, Array]:
         """The terms of these documents end to end, and where each document starts."""
         numbers, offsets = _gather(self.tokens, self.offsets, rows)
@@ -161,6 +164,12 @@ class Window:
         kept = self.documents[documents]
         kept["length"], self._size = lengths, len(kept)
         self.documents[:], self.offsets[1:] = kept, lengths.cumsum()
+
+
+@kernel
+def _search(column: Array, wanted: Array) -> Array:
+    """numpy would first copy the whole column."""
+    return np.searchsorted(column, wanted)
 
 
 @kernel

@@ -192,7 +192,7 @@ def test_the_bound_on_text_holds_between_refreshes(monkeypatch, way):
 
 def test_tags_take_room_for_each_and_a_huge_document_leaves_first(monkeypatch):
     monkeypatch.setattr(retention, "max_terms", lambda _: 10_000)
-    assert len(feed(learner_with(1000), distinct(500, 10), [list("abcd")] * 500)) == 250
+    assert len(feed(learner_with(1000), distinct(500, 10), [list("abcd")] * 500)) == 100
     texts = [*distinct(500, 10), "huge " * 9000]
     assert feed(learner_with(1000), texts, ["a"] * 501) == list(range(500))
 
