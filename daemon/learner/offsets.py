@@ -1,4 +1,4 @@
-"""What the learner may read: only what the filters have emitted and committed."""
+"""What the learner may learn: only what the filters have emitted and committed."""
 
 import time
 

@@ -4,6 +4,7 @@ import json
 import signal
 
 from tests.support.kafka_audit import audit
+from tests.support.kafka_models import published, reach
 from tests.support.kafka_records import body, record, reviews
 from tests.support.kafka_topics import Record, persistent
 
@@ -84,12 +85,13 @@ def test_two_pipelines_cannot_share_a_model_topic_but_one_can_gain_an_input(pipe
 
 
 def test_a_cold_start_passes_an_old_schema_and_finds_sorted_records_timely(new_pipeline, topics):
-    pipeline = new_pipeline({"fields.time": "at", "window.documents": 5000}, partitions=2)
+    pipeline = new_pipeline({"fields.time": "at"}, partitions=2)
     pipeline.send(Record(b'{"body": "old"}', partition=n % 2) for n in range(300))
     dated = (body(each) | {"at": 1.6e9 + 600 * n} for n, each in enumerate(reviews(3000)))
-    pipeline.send(Record(json.dumps(x).encode(), partition=n % 2) for n, x in enumerate(dated))
+    pipeline.send(Record(json.dumps(x).encode(), partition=n % 3 % 2) for n, x in enumerate(dated))
     replica = pipeline.start()
-    pipeline.wait(lambda: replica.metric("window_documents") == 3000, "all to be learnt")
+    pipeline.wait(lambda: any(reach(each) > 3000 for each in published(pipeline)), "the end")
+    pipeline.drain()
     assert len(topics.read(pipeline.dead_letters)) == 300
     assert len(topics.read(pipeline.output)) == 3000
     assert replica.metric("records_untimely_total") == 0
