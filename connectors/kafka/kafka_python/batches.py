@@ -22,7 +22,7 @@ def unpack(
 
     Returns where they end.
     """
-    offsets, keys, values, headers, timestamps = (column.append for column in run[1:])  # type: ignore[attr-defined]
+    offsets, keys, values, headers, timestamps = (column.append for column in run[1:])  # type: ignore[union-attr]
     for _ in range(count):
         length, at = _read_number(data, at)
         end = at + length

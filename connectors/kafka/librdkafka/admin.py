@@ -1,6 +1,5 @@
 """`Admin` on librdkafka."""
 
-import warnings
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import Any
@@ -79,8 +78,8 @@ class Admin(client.Admin):
                     raise KafkaException(event[0].error())
 
     def has_members(self, group: str) -> bool:
-        # The call that replaces this one looks for the coordinator as the one above does.
-        with translated(f"describe group {group!r}"), warnings.catch_warnings(action="ignore"):
+        # Deprecated, but its successor finds the coordinator in the way that can crash.
+        with translated(f"describe group {group!r}"):
             return any(found.members for found in self._admin.list_groups(group, TIMEOUT))
 
     def delete_before(self, partition: Partition, offset: int) -> None:

@@ -282,12 +282,18 @@ def test_a_transaction_carries_offsets_and_its_successor_fences_it(
 
 
 def test_coordinators_are_waited_for_on_a_new_cluster_and_after_a_restart(installed_kafka):
-    """On kafka-python, which would give up, or lose the request that starts a transaction."""
+    """kafka-python would give up, or lose the request that starts a transaction."""
     with Cluster() as cluster:
         Topics(cluster.address).create("out")
-        client = client_for(KafkaSettings(brokers=(cluster.address,), input=("in",), output="out"))
-        with closing(client.admin()) as admin:
-            assert admin.committed("group", [Partition("out", 0)]) == {}
+        settings = KafkaSettings(brokers=(cluster.address,), input=("in",), output="out")
+        client = client_for(settings)
+
+        def first_question(library):
+            with closing(client_for(replace(settings, client=library)).admin()) as admin:
+                return admin.committed("group", [Partition("out", 0)])
+
+        with ThreadPoolExecutor() as pool:
+            assert list(pool.map(first_question, ["kafka-python", "librdkafka"])) == [{}, {}]
         with closing(client.producer(LIMIT, LIMIT, "id")) as producer:
             producer._producer.partitions_for("out")  # As after any earlier write.
             cluster.stop(0, signal.SIGTERM)
