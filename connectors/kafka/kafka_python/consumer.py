@@ -93,9 +93,8 @@ class Consumer(ConsumerRebalanceListener):  # type: ignore[misc]
         return dict(+counts)
 
     def positions(self) -> Offsets:
-        with translated("find the consumer's position"):
-            found = {p: self._consumer.position(TopicPartition(*p), 0) for p in self._reading}
-        return {partition: offset for partition, offset in found.items() if offset is not None}
+        found = internals.positions(self._consumer)
+        return {partition: found[partition] for partition in self._reading if partition in found}
 
     def commits(self, partitions: Collection[Partition]) -> Commits:
         with translated(f"read the offsets of group {self.group!r}"):

@@ -100,6 +100,12 @@ def fetch_commits(consumer: Any, partitions: Collection[Any], seconds: float) ->
     return dict(consumer._coordinator.fetch_committed_offsets(partitions, seconds * 1000))
 
 
+def positions(consumer: Any) -> dict[Any, int]:
+    """The public call looks at every partition for each one that it is asked about."""
+    states = dict(consumer._subscription.assignment)
+    return {key: state.position.offset for key, state in states.items() if state.position}
+
+
 def read_runs(consumer: Any, poll_bytes: int) -> None:
     """Make each record that `poll` returns stand for many, as a `Run` in its value."""
     fetcher = consumer._fetcher
