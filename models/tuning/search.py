@@ -23,7 +23,7 @@ class Ladder(NamedTuple):
 LADDERS = {
     "scale": Ladder((0.25, 0.35, 0.5, 0.7, 1, 1.4, 2, 2.8, 4, 5.6, 8), 1, effect=1.5, pull=0),
     "sharpness": Ladder((0, 0.3, 0.55, 0.77, 1, 1.3, 1.7, 2.2), 1),
-    "support": Ladder((-0.25, -0.12, 0, 0.12, 0.25, 0.45, 0.7), 0, effect=0.6),
+    "support": Ladder((-0.25, -0.12, 0, 0.12, 0.25, 0.45, 0.7), 0, effect=0.6, pull=0.12),
     "lead": Ladder((0, 0.7, 1.8, 4.4), 0.7),
     "cut": Ladder((0, 0.1, 0.25), 0.1),
     "trim": Ladder((0, 1000, 350, 150, 70, 30), 350),
@@ -33,9 +33,10 @@ LEAPS = (
     {"scale": 1, "sharpness": 0.3, "support": 0, "lead": 0, "cut": 0, "trim": 0},
     {"scale": 1, "sharpness": 0.3, "support": 0.45, "lead": 0, "cut": 0, "trim": 350},
 )
-LEAP_EFFECT, PULL = 1.0, 0.6
+LEAP_EFFECT, LEAP_PULL = 1.0, 0.6
+CAUTION = 0.2  # Standard errors that a gain must exceed.
 LEAST_GAIN = 0.05  # Points.
-FEATURE_COST = 0.35  # The points that all of the unfiltered features are worth.
+FEATURE_COST = 0.25  # The points that all of the unfiltered features are worth.
 DETECTABLE = 20  # Documents that can show an effect of one point. A smaller one needs more.
 # What a point is worth for each classifier. Most of the logistic gain is scale, which a higher
 # learning rate gives too. Passive-aggressive has the strongest baseline, and so the least to spare.
@@ -65,7 +66,9 @@ class Search:
         moves = [move for move in steps if move]
         if (self._present.mean(axis=1) < self._baseline - 0.01).any():
             leaps = ({k: v for k, v in leap.items() if k in ladders} for leap in LEAPS)
-            leap = _best(move for each in leaps for move in self._tried(each, LEAP_EFFECT, PULL))
+            leap = _best(
+                move for each in leaps for move in self._tried(each, LEAP_EFFECT, LEAP_PULL)
+            )
             if leap and leap.merit > sum(move.merit for move in moves):
                 return [leap]
         return moves
@@ -85,7 +88,7 @@ class Search:
             return
         credit, size = replay.tried(recipe, self._kinds)
         gain, error = self._gain(credit)
-        merit = gain * effect**2 / (effect**2 + error**2) - pull
+        merit = (gain - CAUTION * error) * effect**2 / (effect**2 + error**2) - pull
         merit -= FEATURE_COST * (size - self._size) / replay.size
         what = ", ".join(
             f"{name} went from {getattr(self._recipe, name):g} to {value:g}"
