@@ -102,7 +102,8 @@ class Clock:
             return times
         clock, age = _medians(history)[np.cumsum(dated)], self._age or np.inf
         self.untimely += int((abs(times - clock) > age).sum())
-        return np.where(dated, np.minimum(times, clock + age), clock)
+        stamps: Array = np.where(dated, np.minimum(times, clock + age), clock)
+        return stamps
 
 
 def _medians(times: Array) -> Array:
