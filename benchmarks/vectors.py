@@ -12,6 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import msgspec
 import numpy as np
 from scipy.sparse import csr_array, hstack
 from sklearn.feature_extraction import DictVectorizer
@@ -51,7 +52,7 @@ def accuracies(rows: list[dict], share: float, theirs: Array, options: list, fol
     shown = np.random.default_rng(0).random(len(rows)) < share
     given = (row if show else {"text": row["text"]} for row, show in zip(rows, shown, strict=True))
     run("filtering", write(folder / "in.jsonl", given), *options, output=folder / "out.jsonl")
-    outputs = rows_of(folder / "out.jsonl")
+    outputs = msgspec.json.Decoder().decode_lines((folder / "out.jsonl").read_bytes())
     features = normalize(DictVectorizer().fit_transform(each["features"] for each in outputs))
     ours = csr_array(np.array([each["vector"] for each in outputs]))
 
