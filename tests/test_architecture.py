@@ -1,6 +1,8 @@
 """The rules that keep the packages apart."""
 
 import ast
+import tomllib
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -8,6 +10,7 @@ import pytest
 from termsieve.models.jit import SHARED
 
 ROOT = Path(__file__).parent.parent
+FOLDERS = "api", "connectors", "daemon", "models"
 WORLD = {"io", "os", "pathlib", "socket", "subprocess", "time", "datetime", "logging", "tempfile"}
 
 
@@ -32,6 +35,29 @@ def test_imports_go_one_way(package, forbidden):
     prefixes = tuple(f"{name}." for name in forbidden)
     assert paths
     assert not [(p, name) for p in paths for name in imports(p) if f"{name}.".startswith(prefixes)]
+
+
+def modules():
+    """The path of each installed module, by its name."""
+    paths = (path for name in FOLDERS for path in (ROOT / name).rglob("*.py"))
+    names = {path: ".".join(path.relative_to(ROOT).with_suffix("").parts) for path in paths}
+    return {f"termsieve.{name.removeprefix('api.')}": path for path, name in names.items()}
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    """Imports inside functions count, as do those for the type checker alone."""
+    paths = {name.removesuffix(".__init__"): path for name, path in modules().items()}
+    needs = {
+        name: {each if each in paths else each.rpartition(".")[0] for each in imports(path)}
+        for name, path in paths.items()
+    }
+    assert "termsieve.models.tuning.tuner" in needs["termsieve.models.learner"]
+    TopologicalSorter(needs).prepare()
+
+
+def test_every_package_is_installed():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["setuptools"]
+    assert set(listed["packages"]) == {name.rpartition(".")[0] for name in modules()}
 
 
 def compiled(path):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
 
 from termsieve.models.jit import Array, at, kernel
 from termsieve.models.methods.prior import votes
@@ -20,6 +20,7 @@ ANECDOTE = 1.5  # A count this small is balanced only half-way.
 WHOLE_CLASS = 20  # Documents.
 PATIENCE = 10  # A word is stopped only once so many labelled documents hold it.
 MOST_BURST = 8  # One document that repeats a term without end must not make it heavy.
+_Rows = tuple[Array, Array, Array]  # A sparse matrix's row starts, columns and values.
 
 
 class Traits(NamedTuple):
@@ -106,10 +107,7 @@ def _heights(evidence: Evidence, recipe: Recipe) -> Array:
     # like its own, or like the others'.
     parts = np.minimum(sizes / min(WHOLE_CLASS, sizes.sum() / 100, sizes.mean() / 2), 1)
     cast = votes(evidence, recipe.prior)
-    voted = (
-        (np.zeros(classes + 1), [], []) if cast is None else (cast.indptr, cast.indices, cast.data)
-    )
-    cells = *_typed(df.indptr, df.indices, df.data), *_typed(*voted, np.float64)
+    cells = _rows(df, classes, np.int32), _rows(cast, classes, np.float64)
     factors = np.log(text.mean() / text)
     planes = [
         _plane(*cells, sizes, factors * b, parts, evidence.labelled) for b in (1, recipe.balance)
@@ -123,27 +121,25 @@ def _heights(evidence: Evidence, recipe: Recipe) -> Array:
     return heights
 
 
-def _typed(
-    rows: ArrayLike, terms: ArrayLike, cells: ArrayLike, kind: type = np.int32
-) -> list[Array]:
-    """A sparse matrix's arrays, of types that do not vary, so that the kernel is compiled once."""
-    return [np.asarray(rows, np.int32), np.asarray(terms, np.int32), np.asarray(cells, kind)]
+def _rows(matrix: csr_array | None, classes: int, kind: type) -> _Rows:
+    """In types that do not vary, so that the kernel is compiled once."""
+    if matrix is None:
+        return np.zeros(classes + 1, np.int32), np.empty(0, np.int32), np.empty(0, kind)
+    starts, terms = (np.asarray(each, np.int32) for each in (matrix.indptr, matrix.indices))
+    return starts, terms, np.asarray(matrix.data, kind)
 
 
 @kernel
 def _plane(
-    rows: Array,
-    terms: Array,
-    counts: Array,
-    voted_rows: Array,
-    voted_terms: Array,
-    ballots: Array,
+    counted: _Rows,
+    voted: _Rows,
     sizes: Array,
     factors: Array,
     parts: Array,
     labelled: Array,
 ) -> tuple[Array, Array]:
     """Each term's balanced count in its best class, and the mean of the others."""
+    (rows, terms, counts), (voted_rows, voted_terms, ballots) = counted, voted
     width = len(labelled)
     x, own, part = np.zeros(width), np.zeros(width), np.zeros(width)
     totals, cells = np.zeros(width), np.zeros(width)

@@ -32,8 +32,8 @@ def stopped(ranking: Ranking, fraction: float | None) -> Array:
 def candidates(evidence: Evidence) -> Array:
     """A mask of the terms that enough documents hold for a snapshot to list them."""
     least = evidence.settings.stoplist.min_documents
-    least = np.where(evidence.phrases, max(least, MIN_PHRASE_DOCUMENTS), least)
-    enough: Array = evidence.originals >= least
+    needed = np.where(evidence.phrases, max(least, MIN_PHRASE_DOCUMENTS), least)
+    enough: Array = evidence.originals >= needed
     return enough
 
 

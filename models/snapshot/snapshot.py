@@ -158,8 +158,8 @@ class Snapshot:
     def table(self) -> Table:
         weights = np.r_[np.float32(self.rule.unknown), self._signed_weights]
         rule = self.rule
-        shape = rule.sublinear, *map(float, (rule.rescale, rule.trim, rule.taper, rule.lead))
-        options = self.tokenizer.phrases, *shape
+        shape = float(rule.rescale), float(rule.trim), float(rule.taper), float(rule.lead)
+        options = self.tokenizer.phrases, rule.sublinear, *shape
         lists = *trie_of(self.entries), self.typical_weight if self.entries else 0.0
         return Table(self.tokenizer, index_of(self.terms.keys), weights, *lists, *options)
 

@@ -55,7 +55,8 @@ class State(NamedTuple):
     @classmethod
     def blank(cls, terms: int, classes: int) -> "State":
         weights, sums = np.zeros((2, terms, classes), np.float32)
-        return cls(weights, sums, np.zeros(terms, bool), *np.zeros((2, classes)), np.zeros(1))
+        documents, totals = np.zeros((2, classes))
+        return cls(weights, sums, np.zeros(terms, bool), documents, totals, np.zeros(1))
 
 
 def predictions(classifier: Classifier, features: csr_array, members: csr_array) -> Array:

@@ -62,7 +62,7 @@ class Replay:
             rows = self._valued(weights, 0)
             margins.append([train(kind, State.blank(*self._shape), rows)[1] for kind in kinds])
         self.size = int(rows.offsets[-1] - rows.offsets[self._fork]) or 1  # Unfiltered features.
-        scored = np.array(margins)[:, :, self._fork :]
+        scored: Array = np.array(margins)[:, :, self._fork :]
         return _scores(scored[(scored > 0).sum(axis=2).argmax(axis=0), kinds], self._close)
 
     def tried(self, recipe: Recipe, kinds: Sequence[int]) -> tuple[Array, int]:

@@ -10,6 +10,7 @@ from termsieve.models.learner import Learner
 from termsieve.models.settings import ModelSettings
 from termsieve.models.snapshot import format as snapshot_format
 from termsieve.models.snapshot import kernel
+from termsieve.models.snapshot.format import FORMAT
 from termsieve.models.snapshot.snapshot import Snapshot
 from termsieve.models.text.settings import TokenizerSettings
 from termsieve.models.window.observations import Observations, Positions
@@ -44,12 +45,13 @@ def test_a_snapshot_comes_back_whole():
     assert (copy.rows == original.rows).all()
 
 
-def test_a_format_1_snapshot_opens_and_filters_as_it_did():
+@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+def test_a_stored_snapshot_opens_and_filters_as_it_did(number):
     """Never regenerate these fixtures: they stand for the snapshots that users have stored."""
-    snapshot = Snapshot.from_bytes((FIXTURES / "format-1.snapshot").read_bytes())
-    expected = json.loads((FIXTURES / "format-1.json").read_text("utf-8"))
+    snapshot = Snapshot.from_bytes((FIXTURES / f"format-{number}.snapshot").read_bytes())
+    expected = json.loads((FIXTURES / f"format-{number}.json").read_text("utf-8"))
     assert snapshot.version == expected["version"]
-    assert msgspec.to_builtins(snapshot.origin).items() >= expected["origin"].items()
+    assert json.loads(msgspec.json.encode(snapshot.origin)).items() >= expected["origin"].items()
     assert {source: list(pair) for source, pair in snapshot.bounds.items()} == expected["bounds"]
     assert {text: features(snapshot, text) for text in expected["features"]} == expected["features"]
 
