@@ -1,5 +1,7 @@
 """Terms that may be a card number, or a part of one, and so must stay out of snapshots."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from termsieve.models.jit import Array, at, kernel, signed, step
@@ -9,6 +11,7 @@ from termsieve.models.text.tokenizer import SPACE
 
 CARD_DIGITS = 13  # The shortest cards'.
 _GROUP_DIGITS = 4
+_AT_ONCE = 2**21  # Occurrences.
 _IS_DIGIT = np.char.isdecimal(np.arange(0x20000, dtype=np.uint32).view("U1"))
 # A term's digits: at its start, at its end, and in its longest run, which a space does not break.
 _SHAPE = np.dtype(
@@ -24,10 +27,15 @@ def publishable(terms: Terms, tokens: Array, offsets: Array, stems: bool, least:
     """
     shapes = _shapes(terms.text, terms.offsets, _IS_DIGIT, np.zeros(len(terms.keys), _SHAPE))
     safe: Array = shapes["longest"] < CARD_DIGITS
-    places = _places(tokens, shapes["longest"] > 0)
-    grouped = _grouped(tokens, offsets, places, shapes, stems)
-    apart = np.bincount(tokens[places], minlength=len(safe)) - grouped
-    safe &= (grouped == 0) | (apart >= least)
+    digits, (grouped, apart) = shapes["longest"] > 0, np.zeros((2, len(safe)), np.int64)
+    # A few documents at a time, since every term of the window may have a digit.
+    edges = sorted({*offsets.searchsorted(range(0, len(tokens), _AT_ONCE)), len(offsets) - 1})
+    for first, last in pairwise(edges):
+        part, starts = tokens[offsets[first] : offsets[last]], offsets[first : last + 1]
+        places = _places(part, digits)
+        grouped += _grouped(part, starts - starts[0], places, shapes, stems)
+        apart += np.bincount(part[places], minlength=len(safe))
+    safe &= (grouped == 0) | (apart - grouped >= least)
     return safe
 
 

@@ -159,9 +159,10 @@ class Snapshot:
         weights = np.r_[np.float32(self.rule.unknown), self._signed_weights]
         rule = self.rule
         shape = float(rule.rescale), float(rule.trim), float(rule.taper), float(rule.lead)
+        terms, typical = (index_of(self.terms.keys), weights), self.entries and self.typical_weight
+        trie, fates = trie_of(self.entries)
         options = self.tokenizer.phrases, rule.sublinear, *shape
-        lists = *trie_of(self.entries), self.typical_weight if self.entries else 0.0
-        return Table(self.tokenizer, index_of(self.terms.keys), weights, *lists, *options)
+        return Table(self.tokenizer, *terms, trie, fates, typical or 0.0, *options)
 
     def find(self, terms: Sequence[str]) -> Array:
         """The row of each term, spelt as the tokenizer gives it, or -1."""
