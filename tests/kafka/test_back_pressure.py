@@ -87,6 +87,6 @@ def test_the_daemon_outlives_its_broker_and_learns_again(installed_kafka, client
 
         pipeline.topics = Topics(cluster.address)
         pipeline.send(reviews(600, labels=("neg", "pos", "odd"), seed=2))
-        pipeline.ask_until("zebra unheard", outweighs("zebra", "unheard"), "a newer model")
+        pipeline.ask_until("unheard zebra", outweighs("zebra", "unheard"), "a newer model")
         result = audit(pipeline)
         assert result.sound(), result

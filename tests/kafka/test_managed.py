@@ -26,7 +26,7 @@ def test_refused_housekeeping_is_a_warning_and_learning_goes_on(new_pipeline, br
 
         pipeline.wait(cleaned_up, "an attempt to delete old snapshots")
         pipeline.send(reviews(600, labels=("neg", "pos", "odd"), seed=2))
-        pipeline.ask_until("zebra unheard", outweighs("zebra", "unheard"), "a newer model")
+        pipeline.ask_until("unheard zebra", outweighs("zebra", "unheard"), "a newer model")
         assert replica.metric("kafka_reconnects_total") == 0
         assert replica.log.count("elected learner") == 1
 
