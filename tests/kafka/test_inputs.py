@@ -44,7 +44,7 @@ def test_several_inputs_and_a_learn_only_topic_feed_one_model(pipeline, topics):
         telling = [weights.get(word, 0) for word in ("worst", "superb", "zebra")]
         return "the" not in weights and min(telling) > weights.get("unheard", 0)
 
-    pipeline.ask_until("the worst superb zebra unheard", all_three_tell, "all three classes")
+    pipeline.ask_until("unheard the worst superb zebra", all_three_tell, "all three classes")
     sources = [each.source.split(":")[0] for each in topics.scan(pipeline.output)]
     assert (sources.count(second), sources.count(labels)) == (300, 0)
 

@@ -33,13 +33,13 @@ def test_a_class_arrives_and_leaves_and_one_class_alone_keeps_the_last_model(pip
     replica = pipeline.start()
     pipeline.warm()
     pipeline.send(reviews(600, labels=("neg", "pos", "odd"), seed=1))
-    pipeline.ask_until("zebra unheard", outweighs("zebra", "unheard"), "the new class")
+    pipeline.ask_until("unheard zebra", outweighs("zebra", "unheard"), "the new class")
 
     def forgotten(output):
-        return output["features"].get("zebra") == output["features"].get("unheard")
+        return not outweighs("zebra", "unheard")(output)
 
     pipeline.send(reviews(5000, seed=2))
-    pipeline.ask_until("zebra unheard", forgotten, "the class to leave the window")
+    pipeline.ask_until("unheard zebra", forgotten, "the class to leave the window")
 
     pipeline.send(reviews(5000, labels=["neg"], seed=3))
     pipeline.drain()
@@ -63,7 +63,7 @@ def test_a_record_from_2099_does_not_empty_the_window(new_pipeline):
     pipeline.send([record("marker", "pos")] * 400)
     # "zebra" came only before the odd timestamps, and "marker" only after.
     pipeline.ask_until(
-        "marker zebra unheard",
+        "unheard marker zebra",
         lambda out: outweighs("marker", "unheard")(out) and outweighs("zebra", "unheard")(out),
         "a model of both sides of the odd timestamps",
     )
@@ -81,11 +81,8 @@ def test_a_fast_partition_does_not_expire_a_slow_one_nor_an_idle_one_freeze_it(n
     pipeline.send([record("marker", "neg", partition=0, timestamp=start + 10_000)] * 400)
     pipeline.start()
     pipeline.ask_until(
-        "marker superb unheard",
-        lambda out: (
-            out["features"].get("marker") != out["features"].get("unheard")
-            and outweighs("superb", "unheard")(out)
-        ),
+        "unheard marker superb",
+        lambda out: outweighs("marker", "unheard")(out) and outweighs("superb", "unheard")(out),
         "a model of the end of both partitions",
     )
 
@@ -116,5 +113,5 @@ def test_a_flood_of_labels_leaves_the_metrics_small_and_a_real_class_gets_in(pip
     pipeline.send(record("the words", f"label {number}") for number in range(100_000))
     pipeline.drain()
     pipeline.send(reviews(1500, labels=("neg", "pos", "odd"), seed=1))
-    pipeline.ask_until("zebra unheard", outweighs("zebra", "unheard"), "a real class")
+    pipeline.ask_until("unheard zebra", outweighs("zebra", "unheard"), "a real class")
     assert len(replica.samples()) < 500

@@ -58,7 +58,7 @@ def test_a_deposed_learner_cannot_bring_an_older_model_back(new_pipeline, topics
     successor = pipeline.start("--role", "learn")
     pipeline.send(reviews(900, labels=THREE, seed=1))
     knows_more = outweighs("zebra", "unheard")
-    pipeline.ask_until("zebra unheard", knows_more, "the successor's model")
+    pipeline.ask_until("unheard zebra", knows_more, "the successor's model")
     assert successor.metric("records_out_total") == 0
 
     # The worst that a sleeper can do is to deliver, late, the writes that it had in hand.
@@ -66,7 +66,7 @@ def test_a_deposed_learner_cannot_bring_an_older_model_back(new_pipeline, topics
     deposed.process.send_signal(signal.SIGCONT)
     pipeline.learner()
     for _ in range(5):
-        assert knows_more(pipeline.ask("zebra unheard"))
+        assert knows_more(pipeline.ask("unheard zebra"))
 
 
 def test_a_new_replica_starts_from_the_last_whole_snapshot(new_pipeline, topics):
@@ -153,7 +153,7 @@ def test_retention_shorter_than_the_window_is_reported_and_the_last_model_serves
     assert pipeline.ask("the worst")["termsieve_model"] == before[-1].version
 
     pipeline.send(reviews(1500, labels=THREE, seed=2))
-    pipeline.ask_until("zebra unheard", outweighs("zebra", "unheard"), "the window to be warm")
+    pipeline.ask_until("unheard zebra", outweighs("zebra", "unheard"), "the window to be warm")
     assert min(each.origin.documents for each in published(pipeline)[len(before) :]) >= 500
 
 

@@ -51,5 +51,8 @@ def body(output):
 
 
 def outweighs(term, other):
-    """A test of an output: has the model found `term` more telling than `other`?"""
+    """A test of an output: has the model found `term` more telling than `other`?
+
+    Put `other` first in the text, since an earlier place may weigh more.
+    """
     return lambda output: output["features"].get(term, 0) > output["features"].get(other, 0)
