@@ -157,12 +157,18 @@ class Snapshot:
     @cached_property
     def table(self) -> Table:
         weights = np.r_[np.float32(self.rule.unknown), self._signed_weights]
-        rule = self.rule
-        shape = float(rule.rescale), float(rule.trim), float(rule.taper), float(rule.lead)
-        terms, typical = (index_of(self.terms.keys), weights), self.entries and self.typical_weight
-        trie, fates = trie_of(self.entries)
-        options = self.tokenizer.phrases, rule.sublinear, *shape
-        return Table(self.tokenizer, *terms, trie, fates, typical or 0.0, *options)
+        rule, (trie, fates) = self.rule, trie_of(self.entries)
+        return Table(
+            self.tokenizer,
+            index_of(self.terms.keys),
+            weights,
+            trie,
+            fates,
+            self.typical_weight if self.entries else 0.0,
+            self.tokenizer.phrases,
+            rule.sublinear,
+            *map(float, (rule.rescale, rule.trim, rule.taper, rule.lead)),
+        )
 
     def find(self, terms: Sequence[str]) -> Array:
         """The row of each term, spelt as the tokenizer gives it, or -1."""

@@ -1,6 +1,7 @@
 """Which recipes to try beside the present one, and when one is measurably better."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -66,9 +67,8 @@ class Search:
         moves = [move for move in steps if move]
         if (self._present.mean(axis=1) < self._baseline - 0.01).any():
             leaps = ({k: v for k, v in leap.items() if k in ladders} for leap in LEAPS)
-            leap = _best(
-                move for each in leaps for move in self._tried(each, LEAP_EFFECT, LEAP_PULL)
-            )
+            tried = (self._tried(each, LEAP_EFFECT, LEAP_PULL) for each in leaps)
+            leap = _best(chain.from_iterable(tried))
             if leap and leap.merit > sum(move.merit for move in moves):
                 return [leap]
         return moves

@@ -31,6 +31,7 @@ STARTS = {
 # Work is in terms, each scored once by all four classifiers.
 BUDGET = 8e6  # A new learner has this much, and never saves up more.
 TERM_INCOME, DOCUMENT_INCOME = 0.03, 3  # What a refresh earns for each one that it counts.
+LEAST_DOCUMENTS = 10
 FRESH = 0.3  # The least share of a round's documents that are new.
 ROUND = 0.4  # The most of the budget that one round takes, which bounds the sample.
 
@@ -79,25 +80,22 @@ class Tuner:
         price = (3 + tries) * (1 + min(len(evidence.classes), MAX_CLASSES) / 20)
         size = ROUND * BUDGET / price
         new = sampled(evidence, max(self._turn, evidence.seen), applied, known, size)
-        self._sample = sample = (self._sample.followed_by(new) if self._sample else new).newest(
-            size
-        )
+        sample = self._sample.followed_by(new) if self._sample else new
+        self._sample = sample = sample.newest(size)
         count = len(sample.lengths)
         self._unscored = min(self._unscored + len(new.lengths), count)
         self._cost = price * (len(sample.keys) + OVERHEAD * count)
         # The dearer a round, the more of its documents must be new.
         share = self._unscored / max(count, 1)
-        worthwhile = count >= 10 and share >= FRESH
+        worthwhile = count >= LEAST_DOCUMENTS and share >= FRESH
         if worthwhile and self._cost <= self._budget * share**2:
             self._budget, self._unscored = self._budget - self._cost, 0
             self._round(Replay(sample), kinds)
 
     def _round(self, replay: Replay, kinds: Sequence[int]) -> None:
-        emitted, baseline = replay.emitted, replay.baseline
-        pairs = zip(
-            *(each.right.mean(axis=1).tolist() for each in (emitted, baseline)), strict=True
-        )
-        accuracy, documents = dict(zip(CLASSIFIERS, pairs, strict=True)), emitted.right.shape[1]
+        right = np.array([replay.emitted.right, replay.baseline.right])
+        accuracy = dict(zip(CLASSIFIERS, map(tuple, right.mean(axis=2).T.tolist()), strict=True))
+        documents = right.shape[2]
         self.tuning = replace(self.tuning, documents=documents, accuracy=accuracy)
         recipe = self.tuning.recipe
         if kinds and (moves := Search(replay, recipe, kinds).moves(self._ladders)):
