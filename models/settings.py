@@ -18,11 +18,11 @@ class StoplistSettings(Section):
     ] = "fused"
     fraction: Annotated[
         Annotated[float, Meta(ge=0, lt=1)] | None,
-        Meta(description="Share of the vocabulary to stop: 0.9, or `fused` chooses its own cut."),
+        Meta(description="Share of the vocabulary to stop; by default 0.9, but `fused` tunes it."),
     ] = None
     file: Annotated[
         str | None,
-        Meta(description="Words to stop, one a line, as for `fixed`. # or a bar starts a comment."),
+        Meta(description="Words to stop, one a line. # or a vertical bar starts a comment."),
     ] = None
     always_stop: Annotated[
         tuple[str, ...], Meta(description="Terms to stop, whatever the model says.")
@@ -44,7 +44,7 @@ class WeightSettings(Section):
 class TuningSettings(Section):
     classifier: Annotated[
         Literal["any", "naive-bayes", "softmax", "logistic", "passive-aggressive", "none"],
-        Meta(description="Whom the default method tunes for. `none` keeps one fixed recipe."),
+        Meta(description="The classifier that the default method tunes for. `none` stops tuning."),
     ] = "any"
 
 

@@ -13,14 +13,7 @@ _INTRODUCTION = """\
 Settings come from the defaults, then the YAML file given to `--config`, then each
 `--set KEY=VALUE`. A mistake stops the start with exit status 78, and names the key.
 
-Files and pipes need no configuration. This is a complete one for Kafka:
-
-```yaml
-kafka:
-  brokers: 127.0.0.1:9092
-  input: documents
-  output: documents.features
-```
+Files and pipes need no configuration, and [Kafka](kafka.md) needs three keys.
 
 - Keys may be nested or dotted. A key given twice in the file is an error.
 - A list may be written `[a, b]`, `a,b` or, with one item, `a`.

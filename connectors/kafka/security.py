@@ -33,7 +33,7 @@ class Security(Section, frozen=True):
         str | None, Meta(description="File with the password, or OAuth client secret.")
     ] = None
     password_env: Annotated[
-        str, Meta(description="Variable with the same, where there is no file.")
+        str, Meta(description="Variable with that secret, if there is no file.")
     ] = "TERMSIEVE_KAFKA_PASSWORD"
     token_url: Annotated[
         str | None, Meta(description="For `oauthbearer`: the OIDC token endpoint.")

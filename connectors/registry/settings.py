@@ -9,12 +9,10 @@ from termsieve.schema import Section
 
 
 class RegistrySettings(Section, frozen=True):
-    url: Annotated[
-        tuple[str, ...], Meta(description="A schema registry, or its replicas; see registry.md.")
-    ] = ()
+    url: Annotated[tuple[str, ...], Meta(description="A schema registry, or its replicas.")] = ()
     username: Annotated[str | None, Meta(description="User or API key.")] = None
     password_file: Annotated[str | None, Meta(description="File with the password.")] = None
-    password_env: Annotated[str, Meta(description="Variable with it, where there is no file.")] = (
+    password_env: Annotated[str, Meta(description="Variable with the password, if no file.")] = (
         "TERMSIEVE_REGISTRY_PASSWORD"
     )
     ca_file: Annotated[

@@ -36,7 +36,7 @@ RETENTION_GAP = Gauge(
     "termsieve_retention_gap_records", "Documents of the window that Kafka no longer holds."
 )
 PUBLISHED = Counter("termsieve_snapshots_published", "Snapshots written to the model topic.")
-SNAPSHOT_BYTES = Gauge("termsieve_snapshot_bytes", "The size of the last of those.")
+SNAPSHOT_BYTES = Gauge("termsieve_snapshot_bytes", "Size of the last published snapshot.")
 
 for _loop in ("filter", "learner", "models", "lag"):
     RECONNECTS.labels(_loop)

@@ -17,13 +17,13 @@ MAX_CLASSES = 20
 MAX_LABEL_LENGTH = 64
 OTHER_CLASSES = "OTHER"  # No class has this name, since their case is folded.
 
-RECORDS_IN = Counter("termsieve_records_in", "Records read and dealt with: written or rejected.")
+RECORDS_IN = Counter("termsieve_records_in", "Records written or rejected.")
 RECORDS_OUT = Counter("termsieve_records_out", "Records written to the output.")
 RECORDS_REJECTED = Counter("termsieve_records_rejected", "Dead letters.", ["reason"])
 RECORDS_WARMING = Counter("termsieve_records_warming", "Records passed with no model.")
 RECORDS_EMPTY = Counter("termsieve_records_empty", "Records with no term left.")
 RECORDS_UNTIMELY = Counter(
-    "termsieve_records_untimely", "Records learnt whose time is far from the stream's."
+    "termsieve_records_untimely", "Records dated over `window.age` from the stream's time."
 )
 TERMS_IN = Counter("termsieve_terms_in", "Occurrences of terms read.")
 TERMS_REMOVED = Counter("termsieve_terms_removed", "Occurrences of terms stopped.")
@@ -40,9 +40,9 @@ LATENCY = Histogram(
 
 MODEL_INFO = Gauge("termsieve_model_info", "1, with the version in use as a label.", ["version"])
 MODEL_TIME = Gauge(
-    "termsieve_model_timestamp_seconds", "When that model was made or loaded; 0 with no model."
+    "termsieve_model_timestamp_seconds", "When the model was made or loaded; 0 with no model."
 )
-MODEL_AGE = Gauge("termsieve_model_age_seconds", "Time since then; NaN with no model.")
+MODEL_AGE = Gauge("termsieve_model_age_seconds", "The model's age; NaN with no model.")
 MODEL_TERMS = Gauge("termsieve_model_terms", "The model's terms, `kept` or `stopped`.", ["state"])
 MODEL_PINNED = Gauge("termsieve_model_pinned", "1 where `--model` fixes the model.")
 ACCURACY = Gauge(
@@ -52,7 +52,7 @@ ACCURACY = Gauge(
 )
 
 WINDOW_DOCUMENTS = Gauge("termsieve_window_documents", "Documents in the learner's window.")
-WINDOW_FILL = Gauge("termsieve_window_fill_ratio", "Those documents over `window.documents`.")
+WINDOW_FILL = Gauge("termsieve_window_fill_ratio", "Share of `window.documents` in use.")
 WINDOW_CLASSES = Gauge("termsieve_window_classes", "Classes in the window.")
 CLASS_DOCUMENTS = Gauge(
     "termsieve_class_documents",
@@ -83,7 +83,7 @@ CHURN = Counter(
 )
 DRIFT_ALARMS = Counter("termsieve_drift_alarms", "Early refreshes set off by the drift detector.")
 DRIFT_READING = Gauge(
-    "termsieve_drift_reading_ratio", "What that detector watches: the share of new terms."
+    "termsieve_drift_reading_ratio", "The share of new terms, which drift alarms watch."
 )
 
 ROLE = Gauge("termsieve_role_info", "1, with the replica's `--role` as a label.", ["role"])
