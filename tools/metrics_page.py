@@ -29,7 +29,6 @@ Those about the window, refreshes and drift come from the replica that is the le
 | Share of terms removed | `rate(termsieve_terms_removed_total[5m]) / {terms}` |
 | Unknown-term rate | `rate(termsieve_terms_unknown_total[5m]) / {terms}` |
 | Bytes removed a second | `rate(termsieve_input_bytes_total[5m]) - {bytes_out}` |
-| Which replica is the learner | `termsieve_learner == 1` |
 """
 
 
