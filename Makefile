@@ -4,13 +4,16 @@ BIN := .venv/bin
 FOLDERS := $(shell find api connectors daemon models -type d -not -name __pycache__)
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --config-settings editable_mode=strict
 
-.PHONY: demo test kernels lint benchmark
+.PHONY: demo test test-long kernels lint benchmark
 
 demo: .venv/installed
 	$(BIN)/termsieve demo
 
 test: kernels
-	PATH="$(CURDIR)/$(BIN):$$PATH" pytest --numprocesses 4 --dist loadgroup $(ARGS)
+	PATH="$(CURDIR)/$(BIN):$$PATH" pytest --numprocesses 4 --dist loadgroup -m 'not long' $(ARGS)
+
+test-long:
+	$(MAKE) test ARGS='-m long'
 
 # Or every process that the first tests start would compile them for itself.
 kernels: .venv/installed-test

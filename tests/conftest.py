@@ -18,6 +18,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if {"broker", "installed_kafka"} & set(getattr(item, "fixturenames", ())):
             item.add_marker(pytest.mark.kafka)
+        if (mark := item.get_closest_marker("long_on")) and any(n in item.name for n in mark.args):
+            item.add_marker(pytest.mark.long)
 
 
 @pytest.fixture(scope="session")

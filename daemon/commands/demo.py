@@ -59,10 +59,12 @@ def demo() -> None:
 
     _show_list(console, "Before the change", before)
     _show_list(console, "After the change", after)
-    stopped, restored = (after.terms.take(rows).tolist() for rows in after.churn(before))
-    console.print("[bold]How the list moved[/], the heaviest words first")
-    console.print(f"  now stopped:  {_heaviest(before, stopped, 6)}")
-    console.print(f"  restored:     {_heaviest(after, restored, 6)}\n")
+    shared = sorted(set(before.terms.tolist()) & set(after.terms.tolist()))
+    old, new = (each.weights[each.find(shared)] / each.weights.max() for each in (before, after))
+    moved = [shared[place] for place in (new - old).argsort()]
+    console.print("[bold]How the weights moved[/]")
+    console.print(f"  fell most:    {' '.join(moved[:6])}")
+    console.print(f"  rose most:    {' '.join(moved[:-7:-1])}\n")
     console.print("[bold]The last article[/]")
     console.print(f"  in   {records[-1]['text']}\n  out  {json.dumps(filtered[-1])}\n")
     _show_accuracy(console, [record["label"] for record in records], plain, filtered)
@@ -112,16 +114,12 @@ def _features(output: object) -> Features:
     return features
 
 
-def _heaviest(snapshot: Snapshot, terms: list[str], most: int) -> str:
-    order = (-snapshot.weights[snapshot.find(terms)]).argsort()
-    return " ".join(terms[place] for place in order[:most])
-
-
 def _show_list(console: Console, title: str, snapshot: Snapshot) -> None:
     stoplist = snapshot.stoplist()
+    heaviest = snapshot.terms.take((-snapshot.weights).argsort()[:8]).tolist()
     console.print(f"[bold]{title}[/]: {len(stoplist)} of {len(snapshot.rows)} words stopped")
     console.print(f"  stopped:      {' '.join(stoplist[:14])} ...")
-    console.print(f"  heaviest:     {_heaviest(snapshot, snapshot.terms.tolist(), 8)}\n")
+    console.print(f"  heaviest:     {' '.join(heaviest)}\n")
 
 
 def _show_accuracy(

@@ -28,7 +28,10 @@ class Review:
                 "come; if the input is sorted by label, shuffle it"
             )
         if self.unmatched:
-            yield f"{self.unmatched:,} labels found no document; check fields.id and labels.wait"
+            yield (
+                f"{self.unmatched:,} labels found no document; check fields.id, labels.wait and "
+                "window.documents"
+            )
         if self.forgotten:
             yield (
                 f"the saved model lacks {self.forgotten} of the classes that were read, as they "

@@ -25,7 +25,7 @@ class Sieve(Parameters, _Transformer):  # type: ignore[misc]
 
     >>> sieve = Sieve()
     >>> for n in range(20):
-    ...     sieve.learn_one(f"the film was great {n}", "pos")
+    ...     sieve.learn_one(f"the film was a gem {n}", "pos")
     ...     sieve.learn_one(f"the film was a waste {n}", "neg")
     >>> list(sieve.transform_one("The waste!"))
     ['waste']

@@ -71,16 +71,17 @@ def unprivileged(tmp_path):
     if os.geteuid():
         return [], {}
     # Compiled kernels are lent to it, as compiling them again would only take time.
-    source = Path(models.__file__)
-    cache = tmp_path / "cache" / UserProvidedCacheLocator.get_suitable_cache_subpath(source)
-    cache.mkdir(parents=True)
-    for compiled in source.parent.glob("__pycache__/*.nb?"):
-        shutil.copy(compiled, cache)
-    os.chown(cache, NOBODY, NOBODY)
+    cache = tmp_path / "cache"
+    for source in Path(models.__file__).parent.rglob("__init__.py"):
+        folder = cache / UserProvidedCacheLocator.get_suitable_cache_subpath(source)
+        folder.mkdir(parents=True)
+        for compiled in source.parent.glob("__pycache__/*.nb?"):
+            shutil.copy(compiled, folder)
+        os.chown(folder, NOBODY, NOBODY)
     # The one capability is to read, since root's Python may lie in root's home.
     become = f"--reuid={NOBODY} --regid={NOBODY} --clear-groups --no-new-privs"
     reading = "--inh-caps=-all,+dac_read_search --ambient-caps=+dac_read_search"
-    variables = {"NUMBA_CACHE_DIR": str(cache.parent)}
+    variables = {"NUMBA_CACHE_DIR": str(cache)}
     return [tool("setpriv"), *become.split(), *reading.split()], variables
 
 

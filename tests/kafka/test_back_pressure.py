@@ -20,6 +20,7 @@ def gateway(broker):
 
 
 @pytest.mark.parametrize("exactly_once", [False, True])
+@pytest.mark.long_on("kafka-python-True", "librdkafka-False")
 def test_a_blocked_output_holds_memory_flat_and_resumes(
     new_pipeline, topics, gateway, exactly_once
 ):
@@ -71,6 +72,7 @@ def test_nothing_is_committed_past_a_dead_letter_that_cannot_be_written(pipeline
     assert result.dead_letters == 1
 
 
+@pytest.mark.long_on("librdkafka")
 def test_the_daemon_outlives_its_broker_and_learns_again(installed_kafka, client, tmp_path):
     with (
         Cluster() as cluster,

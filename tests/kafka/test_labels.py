@@ -2,12 +2,15 @@
 
 import json
 
+import pytest
+
 from benchmarks import late_labels
 from tests.support.kafka_models import KEEP_ALL, published
 from tests.support.kafka_records import body, record, reviews
 from tests.support.kafka_topics import Record
 
 
+@pytest.mark.long_on("kafka-python")
 def test_late_labels_give_every_example_and_an_exact_window_through_three_kills(new_pipeline):
     pipeline = new_pipeline({"window.documents": 4000, "kafka.session_timeout": 3}, partitions=2)
     outcome = late_labels.run(pipeline, [body(each) for each in reviews(3000)])

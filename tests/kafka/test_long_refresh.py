@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from benchmarks.measure import family
 from tests.support.kafka_audit import audit
 from tests.support.kafka_records import reviews
@@ -10,6 +12,7 @@ SECONDS = 4
 ENDLESS = {"stoplist.method": "hyperplane", "skipgram.epochs": 100, "skipgram.dimensions": 1000}
 
 
+@pytest.mark.long_on("kafka-python")
 def test_long_training_holds_nothing_up_and_sigterm_cuts_it_short(pipeline, topics, client):
     poll_interval = "max.poll.interval.ms" if client == "librdkafka" else "max_poll_interval_ms"
     impatient = {

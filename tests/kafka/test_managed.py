@@ -4,6 +4,8 @@ import json
 import time
 from pathlib import Path
 
+import pytest
+
 from tests.support.kafka_audit import audit
 from tests.support.kafka_feed import feeding
 from tests.support.kafka_gateway import DELETE_RECORDS, DESCRIBE_CONFIGS, Gateway
@@ -60,6 +62,7 @@ def test_a_deleted_input_stays_deleted_until_its_owner_makes_it_again(new_pipeli
     )
 
 
+@pytest.mark.long
 def test_a_gigabyte_that_compresses_to_little_takes_little_memory(new_pipeline, topics):
     pipeline = new_pipeline({"window.documents": 50_000, "refresh.documents": 5000}, partitions=8)
     template = "the job was started and it ran on a node of the cluster " * 900
@@ -82,6 +85,7 @@ def test_a_gigabyte_that_compresses_to_little_takes_little_memory(new_pipeline, 
     assert sum(topics.ends(pipeline.output)) == 20_000
 
 
+@pytest.mark.long_on("librdkafka")
 def test_exactly_once_keeps_up_on_two_hundred_partitions(new_pipeline, topics):
     pipeline = new_pipeline({"kafka.exactly_once": True}, partitions=200)
     records = [each._replace(key=b"%d" % n) for n, each in enumerate(reviews(20_000))]

@@ -3,6 +3,8 @@
 import json
 import signal
 
+import pytest
+
 from tests.support.kafka_audit import audit
 from tests.support.kafka_models import published, reach
 from tests.support.kafka_records import body, record, reviews
@@ -31,6 +33,7 @@ def test_records_that_expire_under_a_running_filter_are_counted_once(pipeline, t
     assert f"{first} records of {pipeline.input}:0 expired" in replica.log
 
 
+@pytest.mark.long_on("librdkafka")
 def test_forgotten_offsets_are_resumed_but_a_new_group_or_topic_is_not(new_pipeline, topics):
     pipeline = new_pipeline({"kafka.exactly_once": True}, partitions=2)
 

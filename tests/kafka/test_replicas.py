@@ -24,6 +24,7 @@ def test_a_backlog_keyed_by_label_is_filtered_by_a_learnt_model(on_defaults):
     assert result.passed, result
 
 
+@pytest.mark.long_on("librdkafka")
 def test_three_kills_lose_nothing_and_partitions_flow_again_in_time(on_defaults):
     pipeline = on_defaults
     pipeline.send(reviews(40_000))

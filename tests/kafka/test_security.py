@@ -163,6 +163,7 @@ def with_tokens(cluster, endpoint, scope="kafka"):
     return {"settings": settings, "env": {PASSWORD: SECRET, "no_proxy": "*"}}
 
 
+@pytest.mark.long_on("librdkafka")
 def test_tokens_are_renewed_and_an_endpoint_that_is_away_only_delays(pipeline, cluster):
     with TokenEndpoint(life=10) as endpoint:
         replica = pipeline.start(**with_tokens(cluster, endpoint))
@@ -191,6 +192,7 @@ def test_a_token_that_the_broker_refuses_is_named(pipeline, cluster):
     assert "kafka.security.scope" in message
 
 
+@pytest.mark.long_on("kafka-python")
 def test_a_backlog_moves_at_much_of_a_quota_and_the_throttling_shows(new_pipeline, cluster, topics):
     pipeline = new_pipeline(partitions=4)
     backlog = reviews(1000, length=300, key=None)

@@ -126,7 +126,7 @@ def test_a_third_class_appears_and_the_first_leaves():
 
 
 def test_a_minority_keeps_its_terms_with_one_percent_labelled():
-    learner = learner_with({"window.documents": 2000})
+    learner = learner_with({"window.documents": 2000, "tuning.classifier": "none"})
     texts, labels = labelled(60_000, ("common", "rare"), weights=(99, 1))
     labels = [label if n % 100 == 0 else None for n, label in enumerate(labels)]
     list(learner.run(Observations.of(texts, labels, learner.settings.tokenizer)))

@@ -83,9 +83,9 @@ class Producer:
             return int(future.get(TIMEOUT).offset)
 
     def commit(self, consumer: Any, commits: Commits) -> None:
-        native = {
-            TopicPartition(*p): OffsetAndMetadata(*c.stored(), -1) for p, c in commits.items()
-        }
+        # confluent-kafka reads metadata up to a NUL, past its end if there is none. It writes one.
+        stored = {TopicPartition(*p): commit.stored() for p, commit in commits.items()}
+        native = {p: OffsetAndMetadata(at, f"{text}\0", -1) for p, (at, text) in stored.items()}
 
         def finish() -> None:
             self._begin()

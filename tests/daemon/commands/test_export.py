@@ -28,10 +28,9 @@ def test_scikit_learn_reads_the_stoplist_that_the_command_writes(tmp_path):
 
 
 def test_a_word_list_holds_no_phrases():
-    snapshot = (
-        termsieve.SieveVectorizer(phrases=True, always_stop=["bad film"]).fit(*corpus(99)).snapshot
-    )
-    assert "bad film" in snapshot.stoplist()
+    vectorizer = termsieve.SieveVectorizer(phrases=True, always_stop=["worst"])
+    snapshot = vectorizer.fit(*corpus(300)).snapshot
+    assert any("worst " in term for term in snapshot.stoplist())
     assert b" " not in exported(snapshot, "stoplist")
 
 
@@ -51,7 +50,8 @@ def test_the_table_has_every_weight_the_heaviest_first():
 def test_no_cell_is_a_formula_and_numerals_stay_text(separator):
     labels = ["=1+1", "+a", "-a", "@sum(a1)", "\t=a", "＝a", "a;=1+1", 'a;"=b', "a,=b"]
     texts = [f"007 1e5 true mar1 plain w{number}" for number in range(len(labels))]
-    snapshot = termsieve.SieveVectorizer().fit(texts * 2, labels * 2).snapshot
+    again = [f"{text} again" for text in texts]  # An exact copy would count once.
+    snapshot = termsieve.SieveVectorizer().fit(texts + again, labels * 2).snapshot
     text = exported(snapshot, "weights").decode("utf-8-sig")
     cells = {cell for row in csv.reader(io.StringIO(text), delimiter=separator) for cell in row}
     assert not [cell for cell in cells if cell.lstrip().startswith(tuple("=+-@"))]

@@ -224,7 +224,7 @@ def test_help_imports_no_numeric_library():
 def test_the_demo_shows_the_list_move_and_the_gain():
     out = " ".join(termsieve("demo").stdout.decode().split())
     assert "generated" in out and "stopped: the" in out
-    moved, restored = out.split("now stopped:")[1].split("restored:")
+    moved, restored = out.split("fell most:")[1].split("rose most:")
     for half, words in enumerate((moved, restored)):
         story = " ".join(halves[half] for halves in demo._STORIES.values())
         assert set(words.split()[:3]) <= set(story.split())

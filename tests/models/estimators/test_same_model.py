@@ -11,7 +11,7 @@ from termsieve import Sieve, SieveVectorizer
 from termsieve.models.learner import Learner
 from termsieve.models.settings import ModelSettings
 from termsieve.models.snapshot.kernel import features
-from termsieve.models.window import schedule
+from termsieve.models.window import window
 from termsieve.models.window.observations import Observations
 from tests.support.ecosystem import AWKWARD, corpus, daemon_features, rows
 
@@ -92,7 +92,7 @@ def test_one_snapshot_gives_the_same_features_everywhere(tmp_path, parameters, o
 
 
 def test_holding_documents_back_never_delays_a_refresh(monkeypatch):
-    monkeypatch.setattr(schedule, "max_terms", lambda _: 6000)  # So that long texts force some.
+    monkeypatch.setattr(window, "max_terms", lambda _: 6000)  # So that long texts force some.
     chance = random.Random(0)
     texts, labels = corpus(1200)
     texts = [f"{text} " * chance.choice([0, 1, 1, 1, 1, 3, 12]) for text in texts]
