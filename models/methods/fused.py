@@ -118,6 +118,8 @@ def _heights(evidence: Evidence, recipe: Recipe) -> Array:
     smoothing = recipe.smoothing * sizes.mean() ** 0.25 / classes**2
     ratios = (np.maximum(x, y) + smoothing) / (y + smoothing)
     heights: Array = np.log2(ratios) / np.log2(classes) ** 0.75
+    # Classes with longer texts seem to use a word less, even if every document holds it.
+    heights[0, evidence.labelled == evidence.known.sum()] = 0
     return heights
 
 

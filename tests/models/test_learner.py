@@ -126,11 +126,11 @@ def test_a_third_class_appears_and_the_first_leaves():
 
 
 def test_a_minority_keeps_its_terms_with_one_percent_labelled():
-    learner = learner_with({"window.documents": 2000, "tuning.classifier": "none"})
+    learner = learner_with({"window.documents": 2000})
     texts, labels = labelled(60_000, ("common", "rare"), weights=(99, 1))
     labels = [label if n % 100 == 0 else None for n, label in enumerate(labels)]
     list(learner.run(Observations.of(texts, labels, learner.settings.tokenizer)))
-    assert weight(learner.snapshot, "rareish") > 10 * weight(learner.snapshot, "the")
+    assert weight(learner.snapshot, "rareish") > 0 == weight(learner.snapshot, "the")
 
 
 def test_a_term_seen_once_is_not_in_the_snapshot():
