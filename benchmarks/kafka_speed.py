@@ -11,9 +11,9 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
@@ -21,6 +21,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from benchmarks.kafka_corpus import corpus_records, spread
 from benchmarks.kafka_latency import delays, stamp_on_append
 from benchmarks.measure import Measurement, measure
+from termsieve.connectors.kafka.publication import QUOTA
 from tests.support.broker import Cluster, free_port
 from tests.support.kafka_audit import audit
 from tests.support.kafka_feed import feeding
@@ -84,7 +85,7 @@ class Bench:
         with ThreadPoolExecutor(copies) as pool:
             runs = list(pool.map(replica, ports))
         result = audit(pipeline)
-        if not result.sound() or result.emitted != documents:
+        if not result.sound() or result.emitted != documents or result.filtered < documents - QUOTA:
             raise RuntimeError(f"{name}: {result}")
         print(f"{name}: {result}", file=sys.stderr)
         self.topics.delete(pipeline.output)
@@ -127,7 +128,7 @@ def peer_command(python: str, peer: str, pipeline: Pipeline) -> list[str]:
 
 def throughput(
     corpus: Path, documents: int = 300_000, peers_python: str = sys.executable
-) -> list[Measurement]:
+) -> Iterator[Measurement]:
     """Work through a backlog of `documents`, repeating the corpus as needed, on defaults."""
     records = corpus_records(corpus)
     with Cluster(jvm=()) as cluster, tempfile.TemporaryDirectory() as folder:
@@ -136,26 +137,29 @@ def throughput(
         part = bench.load("part", records, int(documents * SLOW_SHARE))
         fast = {"kafka.input": whole, "kafka.client": "librdkafka"}
 
-        # Unmeasured: compiles the kernels, and learns a model. Then the backlog is added as input.
+        # Unmeasured: compiles the kernels, and learns a model. Then the backlog is added as input,
+        # and alone is counted, since the group has committed the rest.
         teacher = bench.pipeline(fast | {"kafka.input": part})
         bench.ours("warm-up", teacher)
         taught = bench.pipeline(
             fast | {"kafka.group": teacher.group, "kafka.models": teacher.models}
         )
         taught.settings["kafka.input"] = [part, whole]
-        return [
-            bench.ours(KAFKA_PYTHON, bench.pipeline({"kafka.input": whole})),
-            bench.peer(QUIX_TFIDF, peers_python, "quix-tfidf", part, "features"),
-            bench.ours(LIBRDKAFKA, bench.pipeline(fast)),
-            bench.peer(QUIX_STOPLIST, peers_python, "quix-stoplist", whole, "tokens"),
-            bench.ours(FILTER_ONLY, taught, "--role", "filter"),
-            bench.peer(QUIX_COPY, peers_python, "quix-copy", whole, "text"),
-            *(
-                bench.peer(f"copy loop on {each}", sys.executable, f"copy-{each}", whole, "text")
-                for each in CLIENTS
-            ),
-            bench.ours(TWO_REPLICAS, bench.pipeline(fast), copies=2),
-        ]
+        yield bench.ours(KAFKA_PYTHON, bench.pipeline({"kafka.input": whole}))
+        # On a share of the backlog, it is charged that share of its start.
+        start, slow = (
+            bench.peer(QUIX_TFIDF, peers_python, "quix-tfidf", source, "features")
+            for source in (bench.load("few", records, PARTITIONS), part)
+        )
+        yield replace(slow, cpu_seconds=slow.cpu_seconds - (1 - SLOW_SHARE) * start.cpu_seconds)
+        yield bench.ours(LIBRDKAFKA, bench.pipeline(fast))
+        yield bench.peer(QUIX_STOPLIST, peers_python, "quix-stoplist", whole, "tokens")
+        yield bench.ours(FILTER_ONLY, taught, "--role", "filter")
+        yield bench.peer(QUIX_COPY, peers_python, "quix-copy", whole, "text")
+        for client in CLIENTS:
+            name = f"copy loop on {client}"
+            yield bench.peer(name, sys.executable, f"copy-{client}", whole, "text")
+        yield bench.ours(TWO_REPLICAS, bench.pipeline(fast), copies=2)
 
 
 def latency(corpus: Path, seconds: int = 30, rate: int = 1000) -> list[Latency]:
