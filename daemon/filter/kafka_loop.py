@@ -78,6 +78,7 @@ class FilterLoop:
                 self._follow_cold_start()
                 self._use_latest_model()
                 self._deferred.fetch_again(self._positions, self._limits)
+                self._replica.handover.begin_turn(may_wait=self._lag.draining)
                 runs = consumer.poll(0.02 if self._deferred else 0.5)
                 if rebalances == consumer.rebalances:
                     self._turn(runs, admin)

@@ -5,7 +5,7 @@ from contextlib import closing
 
 from termsieve.connectors.kafka.client import Admin, Client
 from termsieve.connectors.kafka.failures import Denied
-from termsieve.connectors.kafka.records import Offsets
+from termsieve.connectors.kafka.records import Offsets, Partition
 from termsieve.connectors.kafka.settings import KafkaSettings
 from termsieve.daemon.process import kafka_metrics as metrics
 
@@ -16,6 +16,8 @@ class Lag:
     def __init__(self, client: Client, settings: KafkaSettings, stopping: threading.Event) -> None:
         self.committed: Offsets = {}  # The filter keeps this up to date.
         self.reachable = True  # An idle consumer does not say when the brokers have gone.
+        self.draining = True  # Whether input is filtered at least twice as fast as it arrives.
+        self._last: dict[Partition, tuple[int, int]] = {}  # Committed offsets, and ends.
         self._client = client
         self._settings = settings
         self._stopping = stopping
@@ -36,7 +38,10 @@ class Lag:
     def _measure(self, admin: Admin, expiring: set[str]) -> None:
         ends = admin.ends(list(self.committed))
         committed = self.committed
-        behind = {p: end - committed[p] for p, end in ends.items() if end > committed.get(p, end)}
+        last, self._last = self._last, {p: (committed.get(p, end), end) for p, end in ends.items()}
+        moves = [(*last[p], *self._last[p]) for p in last.keys() & ends.keys()]
+        self.draining = sum(at - was - 2 * (end - ended) for was, ended, at, end in moves) >= 0
+        behind = {p: end - at for p, (at, end) in self._last.items() if end > at}
         metrics.LAG.set(sum(behind.values()))
         # Offsets show how near the oldest record is, whether Kafka deletes by age or by size.
         starts = admin.starts([p for p in behind if p.topic in expiring])

@@ -27,7 +27,7 @@ from termsieve.models.snapshot.snapshot import Snapshot
 log = logging.getLogger(__name__)
 
 REFRESH_SECONDS = 60.0  # Where `refresh.interval` is not set.
-# With no rest for so long, the learner skips. With ids or examples that loses more, so it waits.
+# A learner that is so far behind the filters skips. With ids that loses more, so it tries longer.
 OVERLOAD_SECONDS, OVERLOAD_SECONDS_JOINING = 30.0, 600.0
 HORIZON_SECONDS = 2.0  # How far the model topic may be behind the group's offsets.
 _LOOK_BUSY, _LOOK_IDLE = 0.2, 1.0
@@ -74,7 +74,8 @@ class Leader:
 
     def connect(self, admin: Admin, publish: Callable[[Publication], None]) -> None:
         self._admin, self._send = admin, publish
-        self._look_at = self._idle_at = time.monotonic()
+        self._look_at = time.monotonic()
+        self._goal: tuple[float, Offsets] | None = None  # A past time, and what was allowed then.
 
     def step(self) -> bool:
         """Do a little work, or wait a moment. False if the window no longer fits the group."""
@@ -117,7 +118,7 @@ class Leader:
         if rows := self._reader.take_only(self._recovery.wanted, _STEP_RECORDS):
             self._learner.restore(rows.observations(), self._recovery.held)
         elif not self._reader.busy:
-            self._restoring, self._idle_at = False, time.monotonic()
+            self._restoring = False
             self._refresh(ends_cold_start=False)
 
     def _follow(self) -> None:
@@ -140,8 +141,8 @@ class Leader:
             self._refresh(ends_cold_start=not early)
         if idle:
             self._replica.health.stopping.wait(self._look_at - time.monotonic())
-            self._idle_at = time.monotonic()
-        else:
+            self._goal = None
+        elif not self._examples:  # Every label is owed one, however late.
             self._skip_if_overloaded(now)
 
     def _learn(self, rows: Rows) -> None:
@@ -215,15 +216,20 @@ class Leader:
 
     def _skip_if_overloaded(self, now: float) -> None:
         """Pass by all but the newest window's worth of records."""
-        config = self._replica.current()
-        joining = self._examples or self._keyed or config.fields.id
-        if now - self._idle_at > (OVERLOAD_SECONDS_JOINING if joining else OVERLOAD_SECONDS):
-            reached, ends = self._reader.reached(), self._offsets.allowed
+        config, reached, ends = (
+            self._replica.current(),
+            self._reader.reached(),
+            self._offsets.allowed,
+        )
+        if not self._goal or all(reached[p] >= end for p, end in self._goal[1].items()):
+            self._goal = now, dict(ends)
+        joining = self._keyed or config.fields.id
+        if now - self._goal[0] > (OVERLOAD_SECONDS_JOINING if joining else OVERLOAD_SECONDS):
             targets = recovery.newest_part(reached, ends, config.window.documents)
             if skipped := sum(targets.values()) - sum(reached.values()):
                 self._reader.skip_to(targets)
                 self._passed_by(skipped, "are skipped, since the learner cannot keep up")
-                self._idle_at = time.monotonic()
+                self._goal = None
 
     def _passed_by(self, count: int, why: str) -> None:
         if count:

@@ -8,7 +8,7 @@ import numpy as np
 
 from termsieve.connectors.kafka.records import Run
 from termsieve.connectors.kafka.values import Decoded
-from termsieve.models.jit import Array
+from termsieve.models.jit import Array, at, kernel
 from termsieve.models.text.tokenizer import Tokens
 from termsieve.models.window.observations import (
     DOCUMENT,
@@ -60,19 +60,21 @@ class Rows:
         return cls(table[order], tokens._replace(offsets=np.r_[0, lengths[order].cumsum()]))
 
     @classmethod
-    def joined(cls, parts: Sequence["Rows"], order: Array | None = None) -> "Rows":
-        """The parts end to end, and then in this order."""
-        whole = parts[0]
-        if len(parts) > 1:
-            tables = np.concatenate([part.table for part in parts])
-            whole = cls(tables, _concatenated([part.tokens for part in parts]))
-        if order is None or np.array_equal(order, np.arange(len(whole))):
-            return whole
-        text, starts, ends, keys, offsets = whole.tokens
-        lengths = np.diff(offsets)[order]
-        moved = np.r_[0, lengths.cumsum()]
-        terms = np.repeat(offsets[order] - moved[:-1], lengths) + np.arange(moved[-1])
-        return cls(whole.table[order], Tokens(text, starts[terms], ends[terms], keys[terms], moved))
+    def joined(cls, parts: Sequence["Rows"], order: Array) -> "Rows":
+        """These rows of the parts, which are numbered end to end."""
+        if len(parts) == 1 and np.array_equal(order, np.arange(len(parts[0]))):
+            return parts[0]
+        table = np.concatenate([part.table for part in parts])
+        lengths = np.concatenate([np.diff(part.tokens.offsets) for part in parts])
+        offsets, targets = np.r_[0, lengths[order].cumsum()], np.full(len(table), -1)
+        targets[order] = offsets[:-1]
+        text = np.concatenate([*(part.tokens.text[part.span] for part in parts), _PADDING])
+        starts, ends, keys = (np.empty(offsets[-1], each.dtype) for each in parts[0].tokens[1:4])
+        tokens, row, size = Tokens(text, starts, ends, keys, offsets), 0, 0
+        for part in parts:
+            _copy_terms(part.tokens, size - part.span.start, targets[row:], tokens)
+            row, size = row + len(part), size + part.span.stop - part.span.start
+        return cls(table[order], tokens)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -85,10 +87,15 @@ class Rows:
         return self.table["offset"]
 
     @cached_property
+    def span(self) -> slice:
+        """The part of the text that these rows' terms cover."""
+        _, starts, ends, _, _ = self.tokens
+        return slice(int(starts.min()), int(ends.max())) if len(starts) else slice(0, 0)
+
+    @cached_property
     def nbytes(self) -> int:
-        _, starts, ends, keys, _ = self.tokens
-        text = int(ends.max()) - int(starts.min()) if len(keys) else 0
-        return _ROW_BYTES * len(self) + text + int(starts.nbytes + ends.nbytes + keys.nbytes)
+        text, starts, ends, keys, _ = self.tokens
+        return _ROW_BYTES * len(self) + sum(x.nbytes for x in (text[self.span], starts, ends, keys))
 
     @cached_property
     def digests(self) -> Array:
@@ -116,15 +123,16 @@ def _objects(values: Sequence[object]) -> Array:
     return np.fromiter(values, object, len(values))
 
 
-def _concatenated(parts: Sequence[Tokens]) -> Tokens:
-    """Only the text that a part's terms cover is copied."""
-    texts, starts, ends, size = [], [], [], 0
-    for part in parts:
-        first, last = (int(part.starts.min()), int(part.ends.max())) if len(part.keys) else (0, 0)
-        texts.append(part.text[first:last])
-        starts.append(part.starts - first + size)
-        ends.append(part.ends - first + size)
-        size += last - first
-    lengths = np.concatenate([np.diff(part.offsets) for part in parts])
-    columns = [*texts, _PADDING], starts, ends, [part.keys for part in parts]
-    return Tokens(*map(np.concatenate, columns), np.r_[0, lengths.cumsum()])  # type: ignore[call-arg]
+@kernel
+def _copy_terms(source: Tokens, shift: int, targets: Array, out: Tokens) -> None:
+    """Each document's terms go to its target, if not -1. Their text has moved by `shift`."""
+    for row in range(len(source.offsets) - 1):
+        target, first, last = targets[row], source.offsets[row], source.offsets[row + 1]
+        if target >= 0:
+            # One loop for each column, since only then are they vectorized.
+            for j in range(last - first):
+                out.starts[at(target + j)] = source.starts[at(first + j)] + shift
+            for j in range(last - first):
+                out.ends[at(target + j)] = source.ends[at(first + j)] + shift
+            for j in range(last - first):
+                out.keys[at(target + j)] = source.keys[at(first + j)]

@@ -2,8 +2,11 @@
 
 import random
 
+import numpy as np
+
 from termsieve.daemon.commands import explain
 from termsieve.daemon.config import load_config
+from termsieve.daemon.learner.rows import Rows
 from termsieve.models.learner import Learner
 from termsieve.models.snapshot import kernel
 from termsieve.models.snapshot.snapshot import Snapshot
@@ -39,6 +42,13 @@ def exercise(settings: list[str]) -> None:
             explain.explain(snapshot, config.stoplist, texts[0])
 
 
+def merge() -> None:
+    """Put records in order, as a learner on Kafka does."""
+    rows = Rows(np.empty(1), tokenize(["one"]))
+    Rows.joined([rows, rows], np.arange(2))
+
+
 if __name__ == "__main__":
+    merge()
     for settings in SETTINGS:
         exercise(settings)

@@ -223,6 +223,7 @@ tests:
       - {series: 'termsieve_label_joins_total{job="termsieve", outcome="unmatched"}', values: 0+1x40 40+50x80}
       - {series: 'termsieve_kafka_throttled_seconds_total{job="termsieve", side="read"}', values: 0+5x40 200+90x80}
       - {series: 'termsieve_examples_refused_total{job="termsieve"}', values: 0+0x100 1x20}
+      - {series: 'termsieve_learner_lag_records{job="termsieve"}', values: 5000000-100000x40 1000000+50000x80}
     promql_expr_test:
       - {expr: *firing, eval_time: 80m, exp_samples: []}
       - expr: *firing
@@ -232,3 +233,4 @@ tests:
           - {labels: '{alertname="TermsieveLabelsUnmatched", severity="warning"}', value: 1}
           - {labels: '{alertname="TermsieveThrottled", severity="warning"}', value: 1}
           - {labels: '{alertname="TermsieveExamplesLost", severity="warning"}', value: 1}
+          - {labels: '{alertname="TermsieveLearnerOverloaded", severity="warning"}', value: 1}

@@ -163,11 +163,13 @@ groups:
           runbook: docs/runbook.md#termsieverefreshblocked
 
       - alert: TermsieveLearnerOverloaded
-        expr: rate(termsieve_learner_skipped_records_total[10m]) > 0
+        expr: |
+          rate(termsieve_learner_skipped_records_total[10m]) > 0
+          or (termsieve_learner_lag_records > 1e6 and deriv(termsieve_learner_lag_records[10m]) > 0)
         for: 1h
         labels: {severity: warning}
         annotations:
-          summary: The learner has been skipping records for an hour.
+          summary: The learner has been skipping records, or falling behind, for an hour.
           runbook: docs/runbook.md#termsievelearneroverloaded
 
       - alert: TermsieveRetentionTooShort

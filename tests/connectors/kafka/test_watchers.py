@@ -31,7 +31,10 @@ def running(loop, stopping):
         thread.join()
 
 
-def test_the_share_of_retention_in_use_rises_as_deletion_nears_the_filter(client, settings, topics):
+def test_the_share_of_retention_in_use_rises_as_deletion_nears_the_filter(
+    client, settings, topics, monkeypatch
+):
+    monkeypatch.setattr("termsieve.daemon.filter.lag._SECONDS", 0.1)
     expiring, endless = settings.input[0], f"{settings.input[0]}.endless"
     topics.create(expiring)
     topics.create(endless, retention_ms=-1)
@@ -47,6 +50,19 @@ def test_the_share_of_retention_in_use_rises_as_deletion_nears_the_filter(client
         wait_until(lambda: metrics.RETENTION_USED._value.get() == 0.2, "a fifth")
         topics.delete_before(expiring, [75])
         wait_until(lambda: metrics.RETENTION_USED._value.get() == 0.8, "four fifths")
+
+
+def test_a_backlog_drains_while_input_is_filtered_twice_as_fast_as_it_comes(
+    client, admin, settings, topics
+):
+    topics.create(topic := settings.input[0])
+    lag, found = Lag(client, settings, threading.Event()), []
+    for more, committed in [(100, 0), (10, 20), (10, 39), (0, 40)]:
+        topics.send(topic, [Record(b"x")] * more)
+        lag.committed = {Partition(topic, 0): committed}
+        lag._measure(admin, set())
+        found.append(lag.draining)
+    assert found == [True, True, False, True]
 
 
 def test_a_snapshot_of_other_vectors_is_refused(client, admin, settings, topics, closed):

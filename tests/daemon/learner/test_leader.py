@@ -225,6 +225,22 @@ def test_an_overloaded_learner_skips_to_the_newest_window_and_says_so(monkeypatc
     assert value(metrics.LEARNER_SKIPPED) - skipped == pytest.approx(2e9, abs=5000)
 
 
+@pytest.mark.parametrize(("behind", "settings"), [(2000, []), (9000, ["kafka.examples=x"])])
+def test_a_busy_learner_skips_nothing_if_it_is_close_behind_or_owes_examples(
+    monkeypatch, behind, settings
+):
+    log, skipped, now = Log({A: 500, B: 500}), value(metrics.LEARNER_SKIPPED), [0.0]
+    monkeypatch.setattr(leader.time, "monotonic", lambda: now[0])
+    learner = elect(log, *settings)
+    work(learner)
+    for step in range(60):  # A step reads 100 records of each partition.
+        now[0] += 20 if settings else 1
+        log.commit(dict.fromkeys([A, B], 500 + behind + 100 * step))
+        work(learner, 1)
+        assert value(metrics.LEARNER_LAG) > 1000
+    assert value(metrics.LEARNER_SKIPPED) == skipped
+
+
 def test_a_partition_that_is_far_ahead_is_not_buffered_without_bound(monkeypatch):
     monkeypatch.setattr(reader, "BUFFER_BYTES", 200_000)
     log = Log({A: 500, B: 500})

@@ -1,9 +1,14 @@
+import threading
+import time
+
+import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from termsieve.connectors.formats.batch import Batch
 from termsieve.connectors.kafka.records import Partition, Run
 from termsieve.connectors.kafka.values import Decoded
+from termsieve.daemon.learner import handover as handover_module
 from termsieve.daemon.learner.handover import Handover, Piece
 from termsieve.daemon.learner.merge import Merge
 from termsieve.daemon.learner.rows import Rows
@@ -49,7 +54,8 @@ def take(merge, allowed, awaited, most=10**6):
     assert seen.labels == [None if t is None else i for t, i in zip(texts, seen.ids, strict=True)]
     assert (seen.kinds == TOMBSTONE).tolist() == [text is None for text in texts]
     assert len(places) <= most
-    assert Rows.joined([rows, rows]).tokens.lists() == 2 * seen.tokens.lists()
+    twice = Rows.joined([rows, rows], np.arange(2 * len(rows))[::-3])
+    assert twice.tokens.lists() == (2 * seen.tokens.lists())[::-3]
     return places
 
 
@@ -125,3 +131,29 @@ def test_a_handover_gives_each_record_once_in_small_parts_and_stops_at_a_gap():
         offset = piece.end
     assert taken == list(range(50, 400))
     assert handover.take(A, 550, 10**9).end == 600
+
+
+def test_a_filter_waits_for_room_only_behind_a_backlog_and_no_longer_than_it_has_run(monkeypatch):
+    monkeypatch.setattr(handover_module, "MAX_BYTES", 1)
+    handover = Handover()
+
+    def wait_of_a_turn(may_wait, ran=0.2):
+        handover.put(A, Piece(0, 1))
+        time.sleep(ran)
+        began = time.monotonic()
+        handover.begin_turn(may_wait=may_wait)
+        return time.monotonic() - began
+
+    handover.reset(accept=True)
+    assert 0.2 <= wait_of_a_turn(True) < 1.5
+    assert not handover.wanted
+    assert wait_of_a_turn(True) < 0.2, "the learner must first read the turn that was left out"
+
+    handover.reset(accept=True)
+    assert wait_of_a_turn(False) < 0.2
+    assert not handover.wanted
+
+    handover.reset(accept=True)
+    threading.Timer(0.1, handover.take, (A, 0, 1)).start()
+    wait_of_a_turn(True, ran=0)
+    assert handover.wanted
