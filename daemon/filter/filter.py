@@ -86,9 +86,10 @@ class Filter:
         """A learner may share these if its tokenizer is that of `snapshot`."""
         return tokenize(batch.texts, self.snapshot.tokenizer)
 
-    def apply(self, batch: Batch, tokens: Tokens) -> list[bytes]:
-        """The output record of each row."""
-        outputs = self._encoder.encode(batch, self.results(tokens, self.snapshot))
+    def apply(self, batch: Batch, tokens: Tokens, snapshot: Snapshot | None = None) -> list[bytes]:
+        """The output record of each row, under the present snapshot unless another is given."""
+        snapshot = self.applied(snapshot) if snapshot else self.snapshot
+        outputs = self._encoder.encode(batch, self.results(tokens, snapshot))
         metrics.BYTES_OUT.inc(sum(map(len, outputs)))
         return outputs
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -21,16 +22,17 @@ class Lists:
     def __init__(self, stoplist: StoplistSettings, tokenizer: TokenizerSettings) -> None:
         self._keep, self._stop = stoplist.always_keep, stoplist.always_stop
         self._tokenizer = tokenizer
-        self._last: tuple[Snapshot, Snapshot] | None = None
+        self._applied = WeakKeyDictionary[Snapshot, Snapshot]()
 
     def apply(self, snapshot: Snapshot | None) -> Snapshot:
         """The snapshot under the lists, or the warming one for None. Asking again costs nothing."""
         if snapshot is None:
             return self._warming
-        last = self._last
-        if last is None or last[0] is not snapshot:
-            last = self._last = snapshot, overridden(snapshot, self._keep, self._stop)
-        return last[1]
+        if not (self._keep or self._stop):
+            return snapshot
+        if snapshot not in self._applied:
+            self._applied[snapshot] = overridden(snapshot, self._keep, self._stop)
+        return self._applied[snapshot]
 
     def decided(self, text: str, tokenizer: TokenizerSettings) -> set[str]:
         """The terms of a text that the lists stop or keep there."""

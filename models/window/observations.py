@@ -49,7 +49,7 @@ class Observations:
         if label_only or tombstones:
             self.kinds[list(label_only)], self.kinds[list(tombstones)] = LABEL_ONLY, TOMBSTONE
             self.ids = ids or [None] * len(labels)
-        self.keys = _keys(self.ids) if self.ids else []
+        self.keys = keys_of(self.ids) if self.ids else []
 
     @classmethod
     def of(
@@ -126,7 +126,7 @@ def only(tokens: Tokens, rows: Array) -> Tokens:
     return Tokens(tokens.text, tokens.starts[kept], tokens.ends[kept], tokens.keys[kept], offsets)
 
 
-def _keys(ids: Sequence[object]) -> list[str]:
+def keys_of(ids: Sequence[object]) -> list[str]:
     """Ids as text of bounded length, which is empty where there is none."""
     keys = ["" if each is None else str(each) for each in ids]
     if max(map(len, keys)) < _LONG_ID:
