@@ -8,6 +8,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -24,6 +26,7 @@ SHARED = (
     "snapshot/render",
     "snapshot/sequences",
     "snapshot/values",
+    "text/ascii",
     "text/characters",
     "text/index",
     "text/tokenizer",
@@ -35,12 +38,21 @@ _DIGEST = zlib.crc32(b"".join((files(__package__) / f"{name}.py").read_bytes() f
 np.empty(31 * 2**20, np.uint8)
 
 
+class _Cache(FunctionCache):
+    """numba's own imports its whole compiler and scipy.linalg, a third of a second, to load one."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with suppress(OSError):
+            return self._load_overload(sig, target_context)
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk, and release the GIL so that polling goes on."""
     function.__qualname__ += f"_{_DIGEST:08x}"
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     with suppress(RuntimeError):  # With no folder to write to, each process compiles for itself.
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     return cast(Function, compiled)
 
 

@@ -5,9 +5,9 @@ from itertools import pairwise
 import numpy as np
 
 from termsieve.models.jit import Array, at, kernel, signed, step
+from termsieve.models.text.ascii import SPACE
 from termsieve.models.text.characters import code_point
 from termsieve.models.text.terms import Terms
-from termsieve.models.text.tokenizer import SPACE
 
 CARD_DIGITS = 13  # The shortest cards'.
 _GROUP_DIGITS = 4

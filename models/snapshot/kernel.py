@@ -7,9 +7,15 @@ import msgspec
 import numpy as np
 
 from termsieve.models.jit import Array, at, kernel, step
-from termsieve.models.snapshot.render import SCALE, render_features, render_terms, render_tokens
+from termsieve.models.snapshot.render import (
+    SCALE,
+    lines_of,
+    render_features,
+    render_terms,
+    render_tokens,
+)
 from termsieve.models.snapshot.sequences import STOP, listed
-from termsieve.models.snapshot.values import Shape, merge, scaled
+from termsieve.models.snapshot.values import Shape, valued
 from termsieve.models.text.characters import TABLE
 from termsieve.models.text.index import rows_of
 from termsieve.models.text.packing import packed
@@ -70,7 +76,7 @@ def apply(table: Table, tokens: Tokens, form: Form) -> Applied:
     """Filter a batch that was tokenized with `table.tokenizer`."""
     lines, counts, picks, values, offsets = _apply(table[1:], tokens, _FORMS[form])
     weighed = Weighed(tokens, picks, values / SCALE, offsets)
-    return Applied(lines.tobytes().split(b"\n")[:-1], TermCounts(*counts), weighed)
+    return Applied(lines_of(lines.data), TermCounts(*counts), weighed)
 
 
 def arrays(
@@ -91,9 +97,7 @@ def features(table: Table, texts: Sequence[str]) -> list[dict[str, float]]:
     """Each text's features, as a consumer of the daemon reads them."""
     settings = table.tokenizer
     lines = _features(table[1:], packed(texts, settings), len(texts), TABLE, settings.stems)
-    if len(texts) == 1:
-        return [_decode_features(lines.data)]
-    return list(map(_decode_features, lines.tobytes().splitlines()))
+    return list(map(_decode_features, lines_of(lines.data)))
 
 
 def weigh(table: Table, tokens: Tokens) -> Weighed:
@@ -130,48 +134,34 @@ def _weigh(
 ) -> tuple[Array, Array, Array, tuple[int, int, int, int]]:
     """Each document's distinct terms, or all their occurrences; with values in units of 1/SCALE."""
     table = Table(None, *fields)
-    picks, weights, offsets, unknown = _sift(table, tokens)
+    weights, unknown = _weights(table, tokens)
+    shape = Shape(table.sublinear, table.rescale, table.trim, table.taper, table.lead)
+    picks, values, offsets, kept = valued(tokens.keys, tokens.offsets, weights, shape)
+    if in_order:
+        picks = _occurrences(tokens, weights, picks, offsets, table.trim > 0)
+        values = np.full(len(picks), SCALE, np.int64)
     empty = 0
     for document in range(1, len(offsets)):
         empty += offsets[document - 1] == offsets[document]
-    shape = Shape(table.sublinear, table.rescale, table.trim, table.taper, table.lead)
-    if in_order:
-        if table.trim:
-            ends = offsets.copy()
-            left, _ = merge(tokens.keys, tokens.offsets, picks.copy(), weights, ends, shape)
-            picks = _occurrences(tokens.keys, picks, offsets, left, ends)
-        values, kept = np.full(len(picks), SCALE, np.int64), len(picks)
-    else:
-        picks, kept = merge(tokens.keys, tokens.offsets, picks, weights, offsets, shape)
-        values = scaled(weights, offsets, shape)
     return picks, values, offsets, (len(tokens.keys), kept, unknown, empty)
 
 
 @kernel
-def _sift(table: Table, tokens: Tokens) -> tuple[Array, Array, Array, int]:
-    """The occurrences that are not stopped, their weights, and the count of unknown terms."""
-    picks, weights = np.empty(len(tokens.keys), np.uint32), np.empty(len(tokens.keys), np.float32)
-    offsets = np.empty_like(tokens.offsets)
-    offsets[0] = kept = unknown = 0
+def _weights(table: Table, tokens: Tokens) -> tuple[Array, int]:
+    """The weight of each occurrence, and the count of unknown terms."""
     rows = rows_of(table.slots, tokens.keys)
-    fates = listed(tokens, table.trie, table.fates) if len(table.fates) else table.fates
-    for document in range(1, len(offsets)):
-        for j in range(tokens.offsets[document - 1], tokens.offsets[document]):
-            row = at(rows[at(j)] + 1)
-            weight = table.weights[row]
-            unknown += row == 0
-            if (
-                table.phrases
-                and not row
-                and is_phrase(tokens.text, tokens.starts[j], tokens.ends[j])
-            ):
-                weight, unknown = np.float32(0), unknown - 1
-            if len(fates) and fates[at(j)]:
-                weight = np.float32(_listed_weight(table, weight, fates[at(j)]))
-            picks[at(kept)], weights[at(kept)] = j, weight
-            kept += weight != 0
-        offsets[document] = kept
-    return picks[:kept], weights[:kept], offsets, unknown
+    weights, unknown = np.empty(len(rows), np.float32), 0
+    for j in range(len(rows)):
+        weights[j] = table.weights[at(rows[j] + 1)]
+        unknown += rows[j] < 0
+    for j in range(len(rows) * table.phrases):
+        if rows[j] < 0 and is_phrase(tokens.text, tokens.starts[j], tokens.ends[j]):
+            weights[j], unknown = 0, unknown - 1
+    if len(table.fates):
+        for j, fate in enumerate(listed(tokens, table.trie, table.fates)):
+            if fate:
+                weights[j] = _listed_weight(table, weights[j], fate)
+    return weights, unknown
 
 
 @step
@@ -183,13 +173,14 @@ def _listed_weight(table: Table, weight: float, fate: int) -> float:
 
 
 @kernel
-def _occurrences(keys: Array, picks: Array, offsets: Array, left: Array, ends: Array) -> Array:
-    """Of each document's `picks`, those whose term is among its `left`. Works in place."""
+def _occurrences(tokens: Tokens, weights: Array, left: Array, offsets: Array, trim: bool) -> Array:
+    """The occurrences that have a weight, and whose term is `left`. `offsets` become theirs."""
+    keys, picks = tokens.keys, np.empty(len(weights), np.uint32)
     read = written = 0
     for document in range(1, len(offsets)):
-        terms = set(keys[left[ends[document - 1] : ends[document]]])
-        for pick in picks[read : offsets[document]]:
-            picks[written] = pick
-            written += keys[pick] in terms
+        terms = set(keys[left[read : offsets[document] * trim]])
+        for j in range(tokens.offsets[document - 1], tokens.offsets[document]):
+            picks[at(written)] = j
+            written += weights[at(j)] != 0 and (not trim or keys[at(j)] in terms)
         read, offsets[document] = offsets[document], written
     return picks[:written]

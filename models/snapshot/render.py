@@ -1,17 +1,22 @@
 """A batch's surviving terms as bytes, one line a document.
 
+The lines are framed as a MessagePack list, which is cut up several times faster than by `split`.
 Terms hold no quote, backslash, control character, colon or bar, so nothing needs escaping.
 """
 
+import msgspec
 import numpy as np
 
 from termsieve.models.jit import Array, at, kernel, signed, step, words_of
-from termsieve.models.text.tokenizer import SPACE, Tokens, is_phrase, is_stem
+from termsieve.models.text.ascii import SPACE
+from termsieve.models.text.tokenizer import Tokens, is_phrase, is_stem
 
 SCALE = 1000  # Values have three decimals.
-_QUOTE, _COMMA, _COLON, _UNDERSCORE, _NEWLINE, _ZERO, _NINE = b'",:_\n09'
+_QUOTE, _COMMA, _COLON, _UNDERSCORE, _ZERO, _NINE = b'",:_09'
 _OPEN_OBJECT, _CLOSE_OBJECT, _OPEN_LIST, _CLOSE_LIST = b"{}[]"
 _MAX_NUMBER_BYTES = 24
+_LIST, _BYTES, _FRAME = 0xDD, 0xC6, 5  # MessagePack's marks, which four bytes of length follow.
+lines_of = msgspec.msgpack.Decoder(list[bytes]).decode
 
 _FRACTIONS = [b"." + (b"%03d" % n).rstrip(b"0").ljust(1, b"0") for n in range(SCALE)]
 _FRACTION_WORDS = np.array([int.from_bytes(text, "little") for text in _FRACTIONS], np.uint32)
@@ -22,10 +27,10 @@ _FRACTION_LENGTHS = np.array([len(text) for text in _FRACTIONS], np.uint8)
 def render_features(tokens: Tokens, picks: Array, values: Array, offsets: Array, vw: bool) -> Array:
     """`{"term":1.5,...}`, or ` term:1.5 ...` for Vowpal Wabbit."""
     out = _buffer(tokens, picks, offsets, 4 + _MAX_NUMBER_BYTES)
-    source, words, n = words_of(tokens.text), words_of(out), 0
+    source, words, n = words_of(tokens.text), words_of(out), _FRAME
     for document in range(1, len(offsets)):
-        first, last = offsets[document - 1], offsets[document]
-        n = _put(out, n, _OPEN_OBJECT, not vw)
+        first, last, line = offsets[document - 1], offsets[document], n + _FRAME
+        n = _put(out, line, _OPEN_OBJECT, not vw)
         for j in range(first, last):
             start, end = tokens.starts[picks[at(j)]], tokens.ends[picks[at(j)]]
             if vw:
@@ -34,7 +39,9 @@ def render_features(tokens: Tokens, picks: Array, values: Array, offsets: Array,
                 n = _put(out, n, _COMMA, j > first)
                 n = _put_quoted(out, words, n, source, start, end)
             n = _put_number(out, words, _put(out, n, _COLON, True), values[at(j)])
-        n = _put(out, _put(out, n, _CLOSE_OBJECT, not vw), _NEWLINE, True)
+        n = _put(out, n, _CLOSE_OBJECT, not vw)
+        _frame(out, line, _BYTES, n - line)
+    _frame(out, _FRAME, _LIST, len(offsets) - 1)
     return out[:n]
 
 
@@ -42,16 +49,19 @@ def render_features(tokens: Tokens, picks: Array, values: Array, offsets: Array,
 def render_tokens(tokens: Tokens, picks: Array, offsets: Array, as_text: bool) -> Array:
     """`["term",...]`, or `"term ..."` without phrases and stems, which only repeat words."""
     out = _buffer(tokens, picks, offsets, 3)
-    source, words, n = words_of(tokens.text), words_of(out), 0
+    source, words, n = words_of(tokens.text), words_of(out), _FRAME
     for document in range(1, len(offsets)):
-        first = n = _put(out, n, _QUOTE if as_text else _OPEN_LIST, True)
+        line = n + _FRAME
+        first = n = _put(out, line, _QUOTE if as_text else _OPEN_LIST, True)
         for j in range(offsets[document - 1], offsets[document]):
             start, end = tokens.starts[picks[at(j)]], tokens.ends[picks[at(j)]]
             if not as_text:
                 n = _put_quoted(out, words, _put(out, n, _COMMA, n > first), source, start, end)
             elif _is_word(tokens, picks[at(j)]):
                 n = _put_term(words, _put(out, n, SPACE, n > first), source, start, end)
-        n = _put(out, _put(out, n, _QUOTE if as_text else _CLOSE_LIST, True), _NEWLINE, True)
+        n = _put(out, n, _QUOTE if as_text else _CLOSE_LIST, True)
+        _frame(out, line, _BYTES, n - line)
+    _frame(out, _FRAME, _LIST, len(offsets) - 1)
     return out[:n]
 
 
@@ -83,10 +93,17 @@ def _is_word(tokens: Tokens, j: int) -> bool:
 
 @kernel
 def _buffer(tokens: Tokens, picks: Array, offsets: Array, extra: int) -> Array:
-    size = extra * len(picks) + 3 * len(offsets) + 24
+    size = extra * len(picks) + (_FRAME + 2) * len(offsets) + 24
     for pick in picks:
         size += signed(tokens.ends[pick]) - signed(tokens.starts[pick])
     return np.empty(size, np.uint8)
+
+
+@step
+def _frame(out: Array, start: int, mark: int, length: int) -> None:
+    out[at(start - _FRAME)] = mark
+    for byte in range(1, _FRAME):
+        out[at(start - byte)] = length >> 8 * (byte - 1)
 
 
 @step

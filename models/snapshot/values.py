@@ -9,6 +9,8 @@ from termsieve.models.snapshot.render import SCALE
 
 LEAD_TERMS = 8  # A term this far into a document gets half of `lead`.
 _LOGS = 1 + np.log(np.arange(1, 65))
+_ROOMY = 2**11  # Slots. More would have fewer collisions, but outgrow the cache.
+_SPARED = 2**31  # In a tally: a list keeps the term at one of its places.
 
 
 class Shape(NamedTuple):
@@ -21,120 +23,118 @@ class Shape(NamedTuple):
     lead: float
 
 
-@kernel
-def valued(keys: Array, firsts: Array, weights: Array, shape: Shape) -> tuple[Array, Array, Array]:
-    """The picks, values and offsets of the features, given each occurrence's weight or 0."""
-    picks, kept = np.empty(len(keys), np.uint32), np.empty(len(keys), np.float32)
-    offsets, size = np.zeros_like(firsts), 0
-    for document in range(1, len(firsts)):
-        for j in range(firsts[document - 1], firsts[document]):
-            picks[at(size)], kept[at(size)] = j, weights[at(j)]
-            size += weights[at(j)] != 0
-        offsets[document] = size
-    picks, _ = merge(keys, firsts, picks[:size], kept, offsets, shape)
-    return picks, scaled(kept, offsets, shape).astype(np.float32) / np.float32(SCALE), offsets
+class _Scratch(NamedTuple):
+    """Room for one document, which stays in the processor's nearest cache."""
+
+    keys: Array  # With `tallies`, a hash table of its terms. It is empty between documents.
+    tallies: Array
+    picks: Array  # From here on, one for each of its terms.
+    slots: Array
+    counts: Array
+    values: Array  # A negative one is never trimmed.
 
 
 @kernel
-def merge(
-    keys: Array, firsts: Array, picks: Array, weights: Array, offsets: Array, shape: Shape
-) -> tuple[Array, int]:
-    """Each document's distinct terms, and how many occurrences they stand for.
+def valued(
+    keys: Array, firsts: Array, weights: Array, shape: Shape
+) -> tuple[Array, Array, Array, int]:
+    """The features, given each occurrence's weight or 0, and where each document starts.
 
-    `firsts` says where each document starts in `keys`, and `offsets` where it does in `picks`.
-    Works in place, and leaves the terms' values in `weights`.
+    Returns each one's first occurrence, its value in units of 1/SCALE, where each document's
+    features start, and how many occurrences they all stand for.
     """
-    longest = 0
-    for document in range(1, len(offsets)):
-        longest = max(longest, offsets[document] - offsets[document - 1])
-    size = 64
-    while size < 4 * longest:
+    longest = 1
+    for document in range(1, len(firsts)):
+        longest = max(longest, firsts[document] - firsts[document - 1])
+    size = 16
+    while size < max(2 * longest, min(8 * len(keys), _ROOMY)):
         size *= 2
-    seen, counts = np.zeros(size, np.uint32), np.empty(len(picks), np.uint32)
+    columns, table = np.empty((3, longest), np.uint32), np.zeros(size, np.uint64)
+    tallies, values = np.zeros(size, np.uint32), np.empty(longest, np.float32)
+    terms = _Scratch(table, tallies, columns[0], columns[1], columns[2], values)
 
-    read = written = 0
-    for document in range(1, len(offsets)):
-        written = _count(keys, picks, weights, read, offsets[document], written, seen, counts)
-        read, offsets[document] = offsets[document], written
-    for document in range(1, len(offsets)):
-        for j in range(offsets[document - 1], offsets[document]):
-            place = signed(picks[at(j)]) - firsts[document - 1]
-            count = _damped(counts[at(j)]) if shape.sublinear else counts[at(j)]
-            weights[at(j)] *= count * (1 + shape.lead * LEAD_TERMS / (LEAD_TERMS + place))
-    if shape.trim:
-        written = _trim(picks, weights, counts, offsets, shape.trim)
-    return picks[:written], signed(counts[:written].sum())
+    picks, units = np.empty(len(keys), np.uint32), np.empty(len(keys), np.int64)
+    offsets, kept = np.zeros(len(firsts), np.int64), 0
+    for document in range(1, len(firsts)):
+        first, start = firsts[document - 1], offsets[document - 1]
+        count = _tally(terms, keys, weights, first, firsts[document])
+        _value(terms, count, weights, first, shape)
+        if shape.trim:
+            count = _trim(terms, count, shape.trim)
+        scale = _scale(terms.values, count, shape)
+        for j in range(count):
+            picks[at(start + j)], kept = terms.picks[j], kept + signed(terms.counts[j])
+            units[at(start + j)] = max(1, int(terms.values[j] * scale + 0.5))
+        offsets[document] = start + count
+    return picks[: offsets[-1]], units[: offsets[-1]], offsets, kept
 
 
 @step
-def _trim(picks: Array, values: Array, counts: Array, offsets: Array, trim: float) -> int:
-    """Drop the terms below each document's floor, and lower the others by half of it.
+def _tally(terms: _Scratch, keys: Array, weights: Array, start: int, end: int) -> int:
+    """Enter the occurrences that have a weight, and return how many distinct terms they are.
+
+    Whether a term is stopped, or is a repeat, cannot be predicted, so neither takes a branch.
+    """
+    passed = count = 0
+    for j in range(start, end):
+        terms.picks[at(passed)] = j
+        passed += weights[at(j)] != 0
+    mask = at(len(terms.keys) - 1)
+    for j in range(passed):
+        pick = terms.picks[j]
+        key = keys[pick]
+        # The stride keeps keys that share a slot from sharing the rest of their path.
+        slot, stride = key >> at(20) & mask, key >> at(44) | at(1)
+        while min(terms.keys[slot], terms.keys[slot] ^ key):  # Taken, and by another key.
+            slot = slot + stride & mask
+        tally = terms.tallies[slot]
+        terms.keys[slot], terms.tallies[slot] = key, tally + 1 | _SPARED * (weights[pick] < 0)
+        terms.picks[at(count)], terms.slots[at(count)] = pick, slot
+        count += tally == 0
+    return count
+
+
+@step
+def _value(terms: _Scratch, count: int, weights: Array, first: int, shape: Shape) -> None:
+    """Take each term out of the table, and weigh it by its repeats and its place."""
+    for j in range(count):
+        pick, slot = terms.picks[j], terms.slots[j]
+        tally = signed(terms.tallies[slot])
+        terms.keys[slot] = terms.tallies[slot] = 0
+        terms.counts[j] = repeats = tally & ~_SPARED
+        early = 1 + shape.lead * LEAD_TERMS / (LEAD_TERMS + signed(pick) - first)
+        value = abs(weights[pick]) * ((_damped(repeats) if shape.sublinear else repeats) * early)
+        terms.values[j] = -value if tally & _SPARED else value
+
+
+@step
+def _trim(terms: _Scratch, count: int, trim: float) -> int:
+    """Drop the terms below the document's floor, and lower the others by half of it.
 
     The floor nears the root mean square as a document outgrows `trim` terms, so a short one loses
     little and the strongest term always stays.
     """
-    start = written = 0
-    for document in range(1, len(offsets)):
-        end, squares = offsets[document], 0.0
-        for j in range(start, end):
-            squares += values[at(j)] ** 2
-        floor = np.sqrt(squares / (end - start + trim))
-        for j in range(start, end):
-            value = values[at(j)] if values[at(j)] > 0 else max(-values[at(j)], floor)
-            picks[at(written)], counts[at(written)] = picks[at(j)], counts[at(j)]
-            values[at(written)] = value - floor / 2
-            written += value >= floor
-        start, offsets[document] = end, written
-    return written
-
-
-@kernel
-def scaled(values: Array, offsets: Array, shape: Shape) -> Array:
-    """In units of 1/SCALE, and never 0."""
-    units = np.empty(offsets[-1], np.int64)
-    for document in range(1, len(offsets)):
-        start, end, total = offsets[document - 1], offsets[document], 0.0
-        for j in range(start, end):
-            total += values[at(j)]
-        mean = shape.rescale / max(end - start, 1) ** shape.taper
-        scale = SCALE * mean * (end - start) / total if mean else SCALE
-        for j in range(start, end):
-            units[at(j)] = max(1, int(values[at(j)] * scale + 0.5))
-    return units
+    values, squares, left = terms.values, 0.0, 0
+    for j in range(count):
+        squares += values[j] ** 2
+    floor = np.sqrt(squares / (count + trim))
+    for j in range(count):
+        value = values[j] if values[j] > 0 else max(-values[j], floor)
+        terms.picks[at(left)], terms.counts[at(left)] = terms.picks[j], terms.counts[j]
+        values[at(left)] = value - floor / 2
+        left += value >= floor
+    return left
 
 
 @step
-def _count(
-    keys: Array,
-    picks: Array,
-    weights: Array,
-    start: int,
-    end: int,
-    first: int,
-    seen: Array,
-    counts: Array,
-) -> int:
-    """Move a document's distinct terms to `picks[first:]`, count them, and return where they end.
-
-    `seen` holds positions + 1, so those of earlier documents read as empty and need no clearing.
-    """
-    written, mask = first, at(len(seen) - 1)
-    for j in range(start, end):
-        key = keys[picks[at(j)]]
-        # The stride keeps keys that share a slot from sharing the rest of their path.
-        slot, stride = key >> at(20) & mask, key >> at(44) | at(1)
-        while seen[slot] > first and keys[picks[at(seen[slot] - 1)]] != key:
-            slot = slot + stride & mask
-        if seen[slot] > first:
-            counts[at(seen[slot] - 1)] += 1
-            # A term that a list keeps at one of its places is not trimmed.
-            weights[at(seen[slot] - 1)] = min(weights[at(seen[slot] - 1)], weights[at(j)])
-        else:
-            picks[at(written)], weights[at(written)] = picks[at(j)], weights[at(j)]
-            counts[at(written)] = 1
-            written += 1
-            seen[slot] = written
-    return written
+def _scale(values: Array, count: int, shape: Shape) -> float:
+    """What gives the values their mean, in units of 1/SCALE."""
+    if not shape.rescale:
+        return SCALE
+    total = 0.0
+    for j in range(count):
+        total += values[j]
+    return float(SCALE * (shape.rescale / max(count, 1) ** shape.taper) * count / total)
 
 
 @step

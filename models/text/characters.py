@@ -118,14 +118,4 @@ def code_point(data: bytes | Array, i: int) -> tuple[int, int]:
     return (lead & 7) << 18 | rest << 6 | data[at(i + 3)] & 63, i + 4
 
 
-def _ascii_bytes() -> Array:
-    """Each byte folded, with a space for a separator and 0 where the table must be asked."""
-    folded = np.zeros(256, np.uint8)
-    for code in range(128):
-        character = chr(code).lower()
-        folded[code] = {LETTER: ord(character), SEPARATOR: ord(" ")}.get(kind_of(character), 0)
-    meet(chr(code) for code in range(128) if not folded[code])
-    return folded
-
-
-ASCII = _ascii_bytes()
+meet("$")  # ASCII text skips the search for new characters.

@@ -55,31 +55,23 @@ def capacity(index: Array) -> int:
 @step
 def slot_of(index: Array, key: np.uint64) -> np.uint64:
     """The slot that holds the key, or else the empty one where it belongs."""
-    slot = _home(index, key)
-    while index[slot, 0] != key and index[slot, 0]:
-        slot = slot + at(1) & at(len(index) - 2)
-    return slot
-
-
-@step
-def _home(index: Array, key: np.uint64) -> np.uint64:
     last = at(len(index) - 1)
     slot: np.uint64 = key * index[last, 0] >> index[last, 1]
+    while index[slot, 0] != key and index[slot, 0]:
+        slot = slot + at(1) & last - at(1)
     return slot
 
 
 @kernel
-def at_home(index: Array, keys: Array, out: Array) -> Array:
-    """Write the row of each key that is in its first slot, as most are. Return the others' places.
+def at_home(index: Array, keys: Array, out: Array) -> None:
+    """Write the row of each key that is in its first slot, as most are, and -1 for the others.
 
     With no branch to mispredict, the processor overlaps the cache misses of many keys.
     """
-    others, count = np.empty(len(keys), np.uint32), 0
+    multiplier, shift = index[-1]
     for j in range(len(keys)):
-        slot = _home(index, keys[j])
-        out[j], others[at(count)] = signed(index[slot, 1]) - 1, j
-        count += index[slot, 0] != keys[j]
-    return others[:count]
+        slot = keys[j] * multiplier >> shift
+        out[j] = signed(index[slot, 1]) * (index[slot, 0] == keys[j]) - 1
 
 
 @kernel
@@ -93,6 +85,8 @@ def _enter(index: Array, keys: Array) -> None:
 def rows_of(index: Array, keys: Array) -> Array:
     """Each key's row, or -1."""
     rows = np.empty(len(keys), np.int32)
-    for j in at_home(index, keys, rows):
-        rows[j] = signed(index[slot_of(index, keys[j]), 1]) - 1
+    at_home(index, keys, rows)
+    for j in range(len(keys)):
+        if rows[j] < 0:
+            rows[j] = signed(index[slot_of(index, keys[j]), 1]) - 1
     return rows

@@ -16,17 +16,17 @@ from termsieve.models.text.cleaning import ESCAPE, cleaned
 from termsieve.models.text.settings import TokenizerSettings
 
 END = redaction.END[0]
-_END, _PADDING = chr(END), bytes(24)
+_END, _PADDING = chr(END), 24  # Kernels read past the end, eight bytes at a time.
 _NEWLINE, _SPACE = b"\n "
 _NOT_ASCII = np.uint64(0x8080808080808080)
 
 
 def packed(texts: Sequence[str], settings: TokenizerSettings) -> bytes:
     if not (settings.html or settings.redact) and all(map(str.isascii, texts)):
-        data = _END.join([*texts, ""]).encode("latin-1")
+        data = _END.join([*texts, _END * _PADDING]).encode("latin-1")
         if ESCAPE not in data:
             return data
-    data = cleaned(texts, settings) + _PADDING
+    data = cleaned([*texts, *[""] * _PADDING], settings)
     if not len(cuts := _stretches(data, ch.TABLE)):
         return data
     stretches = _cut_out(data, cuts).tobytes().decode()
@@ -40,7 +40,7 @@ def _stretches(data: bytes, table: Array) -> Array:
     """Where each stretch starts and ends: a character that is new, or that folds together with its
     neighbours, and those neighbours as far as a base character on each side.
     """
-    words, size = words_of(np.frombuffer(data, np.uint8)), len(data) - len(_PADDING)
+    words, size = words_of(np.frombuffer(data, np.uint8)), len(data) - _PADDING
     cuts, count = np.empty(size + 2, np.uint32), 0
     i = base = order = 0
     inside = after_base = False

@@ -105,9 +105,10 @@ def _number(
 ) -> tuple[int, int]:
     """Number tokens until they end or a new one does not fit. Return how far, and the new size."""
     room = min(len(keys), len(index) // 2)
-    others = at_home(index, tokens.keys[first:], out[first:])
-    for other in others:
-        j = first + signed(other)
+    at_home(index, tokens.keys[first:], out[first:])
+    for j in range(first, len(tokens.keys)):
+        if at(out[at(j)]) < at(size):  # Unsigned, so -1 is past every number.
+            continue
         slot = slot_of(index, tokens.keys[at(j)])
         if not index[slot, 0]:
             start, length = tokens.starts[j], signed(tokens.ends[j]) - signed(tokens.starts[j])

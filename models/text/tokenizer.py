@@ -14,6 +14,7 @@ import numpy as np
 
 from termsieve.models.jit import Array, at, kernel, signed, step, words_of
 from termsieve.models.text import characters as ch
+from termsieve.models.text.ascii import SPACE, Scanned, is_plain, scanned, write_plain
 from termsieve.models.text.characters import code_point
 from termsieve.models.text.index import key_of
 from termsieve.models.text.packing import END, packed
@@ -22,7 +23,6 @@ from termsieve.models.text.settings import TokenizerSettings
 # Snapshots record this. Raise it with any change that gives a text other terms.
 VERSION = 2
 MAX_TERM_BYTES = 255
-SPACE = 0x20
 # A stem is five letters or two Hangul syllables: ten parts, at two and five each.
 _STEM_LETTERS, _STEM_PARTS, _LETTER_PARTS, _SYLLABLE_PARTS = 5, 10, 2, 5
 _TOP_BITS, _ASCII_LETTERS, _NOT_ASCII = 0xC0C0C0C0C0, 0x4040404040, 0x8080808080
@@ -67,11 +67,11 @@ def tokenize(texts: Sequence[str], settings: TokenizerSettings = PLAIN) -> Token
 def scan(data: bytes, count: int, table: Array, phrases: bool, stems: bool) -> Tokens:
     """The terms of `count` packed documents."""
     text = np.empty(3 * len(data) + 24, np.uint8)
-    words = words_of(text)
+    source, words = scanned(data), words_of(text)
     edges, offsets = np.empty(len(data) + 1, np.uint32), np.empty(count + 1, np.int64)
     offsets[0] = read = written = units = 0
     for document in range(count):
-        read, written, units = _write_units(data, read, table, text, words, written, edges, units)
+        read, written, units = _write_units(data, source, read, table, words, written, edges, units)
         offsets[document + 1] = units
 
     room = units * (1 + phrases + stems)
@@ -85,19 +85,19 @@ def scan(data: bytes, count: int, table: Array, phrases: bool, stems: bool) -> T
 
 @step
 def _write_units(
-    data: bytes, i: int, table: Array, text: Array, words: Array, n: int, edges: Array, k: int
+    data: bytes, source: Scanned, i: int, table: Array, words: Array, n: int, edges: Array, k: int
 ) -> tuple[int, int, int]:
-    """Fold the document at `data[i]` to `text[n]`, with the ends of its units from `edges[k]`."""
+    """Fold the document at `data[i]` to `words[n]`, with the ends of its units from `edges[k]`."""
     unit, joining = ch.SEPARATOR, False
     while True:
-        if ch.ASCII[data[at(i)]]:
+        if is_plain(data[at(i)]):
             if unit != ch.SEPARATOR and unit != ch.LETTER:
-                n, k = _end_unit(text, n, edges, k, True)
-            i, n, k, inside = _write_ascii(data, i, text, n, edges, k, unit == ch.LETTER)
+                n, k = _end_unit(words, n, edges, k, True)
+            i, n, k, inside = write_plain(source, i, words, n, edges, k, unit == ch.LETTER)
             unit, joining = ch.LETTER if inside else ch.SEPARATOR, False
         if data[at(i)] == END:
             if unit != ch.SEPARATOR:
-                n, k = _end_unit(text, n, edges, k, True)
+                n, k = _end_unit(words, n, edges, k, True)
             return i + 1, n, k
 
         code, i = code_point(data, i)
@@ -116,7 +116,7 @@ def _write_units(
             unit = ch.SYMBOL
         elif not kind == unit == ch.LETTER:
             if unit != ch.SEPARATOR:
-                n, k = _end_unit(text, n, edges, k, not kind == unit == ch.UNSPACED)
+                n, k = _end_unit(words, n, edges, k, not kind == unit == ch.UNSPACED)
             unit = kind
         joining = False
         words[at(n)] = entry
@@ -124,28 +124,8 @@ def _write_units(
 
 
 @step
-def _write_ascii(
-    data: bytes, i: int, text: Array, n: int, edges: Array, k: int, in_word: bool
-) -> tuple[int, int, int, int]:
-    # No branch depends on where words end: mispredicting those would triple the cost.
-    inside = signed(in_word)
-    while True:
-        byte = ch.ASCII[data[at(i)]]
-        if not byte:
-            return i, n, k, inside
-        letter = signed(byte != SPACE)
-        text[at(n)] = byte
-        edges[at(k)] = n
-        k += inside & ~letter
-        n += inside | letter
-        inside = letter
-        i += 1
-
-
-@step
-def _end_unit(text: Array, n: int, edges: Array, k: int, spaced: bool) -> tuple[int, int]:
-    text[at(n)] = SPACE
-    edges[at(k)] = n
+def _end_unit(words: Array, n: int, edges: Array, k: int, spaced: bool) -> tuple[int, int]:
+    words[at(n)], edges[at(k)] = SPACE, n
     return n + spaced, k + 1
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from termsieve.models.jit import Array
 from termsieve.models.methods import fused
 from termsieve.models.methods.registry import Weights
+from termsieve.models.snapshot.render import SCALE
 from termsieve.models.snapshot.values import Shape, valued
 from termsieve.models.text.index import index_of, rows_of
 from termsieve.models.tuning.classifiers import CLASSIFIERS, Rows, State, train
@@ -80,8 +81,8 @@ class Replay:
         """The documents from `first` on, as the filter would emit them with these weights."""
         start = self._offsets[first]
         keys, offsets = self._sample.keys[start:], self._offsets[first:] - start
-        picks, values, offsets = valued(keys, offsets, weights.values, Shape(*weights[2:]))
-        terms = self._terms[start:][picks]
+        picks, units, offsets, _ = valued(keys, offsets, weights.values, Shape(*weights[2:]))
+        terms, values = self._terms[start:][picks], np.divide(units, SCALE, dtype=np.float32)
         return Rows(offsets, terms, values, self._starts[first:], self._classes)
 
     def _rows(
