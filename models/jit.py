@@ -68,6 +68,20 @@ def words_of(text: Array) -> Array:
     return np.lib.stride_tricks.as_strided(aligned, (len(aligned) * 8 - 7,), (1,))
 
 
+@kernel
+def gathered(items: Array, offsets: Array, rows: Array) -> tuple[Array, Array]:
+    """Some rows of a ragged array, whose row r is `items[offsets[r]:offsets[r+1]]`, as another."""
+    ends = np.zeros(len(rows) + 1, np.int64)
+    for i in range(len(rows)):
+        ends[i + 1] = ends[i] + offsets[at(rows[i] + 1)] - offsets[at(rows[i])]
+    out = np.empty(ends[-1], items.dtype)
+    for i in range(len(rows)):
+        source, target = offsets[at(rows[i])], ends[i]
+        for j in range(ends[i + 1] - target):
+            out[at(target + j)] = items[at(source + j)]
+    return out, ends
+
+
 def grown(array: Array, size: int) -> Array:
     """The array itself, or a longer copy with room for `size` items."""
     if size <= len(array):

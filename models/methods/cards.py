@@ -1,17 +1,14 @@
 """Terms that may be a card number, or a part of one, and so must stay out of snapshots."""
 
-from itertools import pairwise
-
 import numpy as np
 
 from termsieve.models.jit import Array, at, kernel, signed, step
 from termsieve.models.text.ascii import SPACE
 from termsieve.models.text.characters import code_point
-from termsieve.models.text.terms import Terms
+from termsieve.models.window.evidence import Evidence
 
 CARD_DIGITS = 13  # The shortest cards'.
 _GROUP_DIGITS = 4
-_AT_ONCE = 2**21  # Occurrences.
 _IS_DIGIT = np.char.isdecimal(np.arange(0x20000, dtype=np.uint32).view("U1"))
 # A term's digits: at its start, at its end, and in its longest run, which a space does not break.
 _SHAPE = np.dtype(
@@ -19,33 +16,21 @@ _SHAPE = np.dtype(
 )
 
 
-def publishable(terms: Terms, tokens: Array, offsets: Array, stems: bool, least: int) -> Array:
+def publishable(evidence: Evidence) -> Array:
     """A mask of the terms that give away no card number.
 
     A number that is written in groups is several terms. Each of those passes only if the window
-    has it `least` times apart from such numbers, as it has a year or a price.
+    has it `min_documents` times apart from such numbers, as it has a year or a price.
     """
+    terms, settings = evidence.terms, evidence.settings
     shapes = _shapes(terms.text, terms.offsets, _IS_DIGIT, np.zeros(len(terms.keys), _SHAPE))
     safe: Array = shapes["longest"] < CARD_DIGITS
-    digits, (grouped, apart) = shapes["longest"] > 0, np.zeros((2, len(safe)), np.int64)
-    # A few documents at a time, since every term of the window may have a digit.
-    edges = sorted({*offsets.searchsorted(range(0, len(tokens), _AT_ONCE)), len(offsets) - 1})
-    for first, last in pairwise(edges):
-        part, starts = tokens[offsets[first] : offsets[last]], offsets[first : last + 1]
-        places = _places(part, digits)
-        grouped += _grouped(part, starts - starts[0], places, shapes, stems)
-        apart += np.bincount(part[places], minlength=len(safe))
-    safe &= (grouped == 0) | (apart - grouped >= least)
+    if (opens := shapes["opens"] > 0).any():
+        window = evidence.tokens, evidence.offsets
+        grouped = _grouped(*window, opens, shapes, settings.tokenizer.stems)
+        apart = evidence.occurrences - grouped
+        safe &= (grouped == 0) | (apart >= settings.stoplist.min_documents)
     return safe
-
-
-@kernel
-def _places(tokens: Array, wanted: Array) -> Array:
-    places, count = np.empty(len(tokens) + 1, np.uint32), 0
-    for j in range(len(tokens)):
-        places[at(count)] = j
-        count += wanted[tokens[j]]
-    return places[:count]
 
 
 @kernel
@@ -76,13 +61,12 @@ def _year(text: Array, end: int, digits: int) -> bool:
 
 
 @kernel
-def _grouped(tokens: Array, offsets: Array, places: Array, shapes: Array, stems: bool) -> Array:
+def _grouped(tokens: Array, offsets: Array, opens: Array, shapes: Array, stems: bool) -> Array:
     """How often each term occurs in groups of digits that add up to a card's, or beside them."""
     counts = np.zeros(len(shapes), np.int64)
     document = last = counted = 0
-    for place in places:
-        j = signed(place)
-        if j < last or not shapes[tokens[j]]["opens"]:
+    for j in range(len(tokens)):
+        if not opens[tokens[j]] or j < last:
             continue
         while offsets[document] <= j:
             document += 1

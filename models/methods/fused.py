@@ -146,11 +146,15 @@ def _plane(
     x, own, part = np.zeros(width), np.zeros(width), np.zeros(width)
     totals, cells = np.zeros(width), np.zeros(width)
     for k in range(len(sizes)):
+        # Most cells have the same few counts, and a class has no more of those than documents.
+        balanced = np.zeros(sizes[k] + 1)
         for j in range(rows[k], rows[k + 1]):
-            # A count that may be chance stays near itself, or a small class's strays would win.
             count = counts[at(j)]
-            trust = count / (count + ANECDOTE * (1 - count / sizes[k]))
-            cells[at(terms[at(j)])] = count * np.exp(factors[k] * trust) * parts[k]
+            if not balanced[at(count)]:
+                # A count that may be chance stays near itself, or a small class's strays would win.
+                trust = count / (count + ANECDOTE * (1 - count / sizes[k]))
+                balanced[count] = count * np.exp(factors[k] * trust) * parts[k]
+            cells[at(terms[at(j)])] = balanced[at(count)]
         for j in range(voted_rows[k], voted_rows[k + 1]):
             cells[at(voted_terms[j])] += ballots[j]
         for row in terms[rows[k] : rows[k + 1]], voted_terms[voted_rows[k] : voted_rows[k + 1]]:

@@ -57,9 +57,7 @@ def select(
     values = np.where(kept & (weights.values >= _LEAST_WEIGHT), weights.values, 0)
 
     # An unknown phrase is dropped, so a stopped one needs no row.
-    common = candidates(evidence)
-    window = evidence.terms, evidence.tokens, evidence.offsets
-    common &= publishable(*window, settings.tokenizer.stems, choice.min_documents)
+    common = candidates(evidence) & publishable(evidence)
     listed = np.flatnonzero(common & (~evidence.phrases | (values > 0)))
     rows = np.zeros(len(listed), ROW)
     rows["weight"], rows["score"] = values[listed], ranking.scores[listed]

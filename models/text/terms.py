@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from termsieve.models.jit import Array, at, grown, kernel, signed, words_of
+from termsieve.models.jit import Array, at, gathered, grown, kernel, signed, words_of
 from termsieve.models.text.index import at_home, capacity, index_of, key_of, rows_of, slot_of
 from termsieve.models.text.settings import TokenizerSettings
 from termsieve.models.text.tokenizer import Tokens, is_phrase, tokenize
@@ -31,7 +31,7 @@ class Terms(NamedTuple):
         return cls.parse("".join(f"{term}\n" for term in terms).encode())
 
     def take(self, rows: Array) -> "Terms":
-        return Terms(self.keys[rows], *_gather(self.text, self.offsets, rows))
+        return Terms(self.keys[rows], *gathered(self.text, self.offsets, rows))
 
     def tolist(self) -> list[str]:
         return self.text.tobytes().decode().split("\n")[:-1]
@@ -130,18 +130,6 @@ def _keys(text: Array, offsets: Array) -> Array:
     for row in range(len(keys)):
         keys[row] = key_of(words, offsets[row], offsets[row + 1] - 1)
     return keys
-
-
-@kernel
-def _gather(text: Array, offsets: Array, rows: Array) -> tuple[Array, Array]:
-    ends = np.zeros(len(rows) + 1, np.int64)
-    for i, row in enumerate(rows):
-        ends[i + 1] = ends[i] + offsets[row + 1] - offsets[row]
-    out = np.empty(ends[-1], np.uint8)
-    for i, row in enumerate(rows):
-        for byte in range(ends[i + 1] - ends[i]):
-            out[at(ends[i] + byte)] = text[at(offsets[row] + byte)]
-    return out, ends
 
 
 @kernel

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from termsieve.models.jit import Array, at, grown, kernel
+from termsieve.models.jit import Array, at, gathered, grown, kernel
 from termsieve.models.text.terms import Terms, Vocabulary
 from termsieve.models.text.tokenizer import Tokens
 from termsieve.models.window.labels import Classes
@@ -114,7 +114,7 @@ class Window:
         numbers = {name: number for number, name in enumerate(names)}
         classes = np.array([numbers[name] for label in self._labels for name in label], np.uint32)
         starts, labels = np.cumsum([0, *map(len, self._labels)]), self.documents["label"]
-        classes, starts = _gather(classes, starts, labels + np.int64(1))
+        classes, starts = gathered(classes, starts, labels + np.int64(1))
         return names, np.arange(self._size).repeat(np.diff(starts)), classes
 
     def class_sizes(self) -> dict[str, int]:
@@ -127,7 +127,7 @@ class Window:
 
     def spelt(self, rows: Array) -> tuple[Terms, Array]:
         """The terms of these documents end to end, and where each document starts."""
-        numbers, offsets = _gather(self.tokens, self.offsets, rows)
+        numbers, offsets = gathered(self.tokens, self.offsets, rows)
         return self.vocabulary.terms.take(numbers), offsets
 
     def retained(self, now: float) -> Array:
@@ -170,17 +170,6 @@ class Window:
 def _search(column: Array, wanted: Array) -> Array:
     """numpy would first copy the whole column."""
     return np.searchsorted(column, wanted)
-
-
-@kernel
-def _gather(tokens: Array, offsets: Array, rows: Array) -> tuple[Array, Array]:
-    ends = np.zeros(len(rows) + 1, np.int64)
-    ends[1:] = (offsets[rows + 1] - offsets[rows]).cumsum()
-    numbers = np.empty(ends[-1], np.int64)
-    for i, row in enumerate(rows):
-        for j in range(ends[i + 1] - ends[i]):
-            numbers[at(ends[i] + j)] = tokens[at(offsets[row] + j)]
-    return numbers, ends
 
 
 @kernel
