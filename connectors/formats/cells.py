@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from decimal import Decimal
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any
 
 import msgspec
@@ -40,10 +40,16 @@ class Labels:
         self._no_label = _NULLS | set(map(_spelling, no_label))
 
     def read(self, column: list[Any]) -> list[Any]:
-        kinds = set(map(type, column))
-        if kinds <= {str, int, type(None), object}:  # Judge each distinct label once.
-            changed = {x: None for x in set(column) if x is not None and self._label(x) is None}
-            return list(map(changed.get, column, column)) if changed else column
+        kinds, values = set(map(type, column)), column
+        if kinds == {list}:
+            values = list(chain.from_iterable(column))
+            kinds = set(map(type, values))
+        if kinds <= {str, int, type(None), object}:  # Judge each distinct value once.
+            unusable = {value: None for value in set(values) if self._label(value) is None}
+            if not unusable:
+                return column
+            if values is column:
+                return list(map(unusable.get, column, column))
         return list(map(self._label, column))
 
     def _label(self, value: Any) -> Any:
@@ -72,13 +78,11 @@ def plain_texts(columns: dict[str, list[Any]]) -> list[str] | None:
 
 def texts_of(columns: dict[str, list[Any]]) -> list[Any]:
     """Each row's text, `MISSING` if it has none of the fields, or a rejection."""
+    if len(columns) == 1:
+        ((path, cells),) = columns.items()
+        return [cell if type(cell) in (str, object) else _text({path: cell}) for cell in cells]
     rows = zip(*columns.values(), strict=True)
-    return [
-        row[0]
-        if len(row) == 1 and type(row[0]) is str
-        else _text(dict(zip(columns, row, strict=True)))
-        for row in rows
-    ]
+    return [_text(dict(zip(columns, row, strict=True))) for row in rows]
 
 
 def _text(values: dict[str, Any]) -> Any:

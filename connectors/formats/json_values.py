@@ -38,12 +38,15 @@ def values_of(cells: list[Any]) -> list[Any]:
     """A column with its `Raw` cells parsed. One that cannot be becomes a `Rejection`."""
     if Raw not in (kinds := set(map(type, cells))):
         return cells
-    if len(kinds) == 1:
-        try:
-            return _parse_value(msgspec.json.encode(cells))  # type: ignore[no-any-return]
-        except FAULTS:
-            pass
-    return [value_of(cell) if type(cell) is Raw else cell for cell in cells]
+    raws = cells if len(kinds) == 1 else [cell for cell in cells if type(cell) is Raw]
+    try:
+        values: list[Any] = _parse_value(msgspec.json.encode(raws))
+    except FAULTS:
+        values = list(map(value_of, raws))
+    if raws is cells:
+        return values
+    parsed = iter(values)
+    return [next(parsed) if type(cell) is Raw else cell for cell in cells]
 
 
 def value_of(raw: Raw) -> Any:

@@ -1,17 +1,13 @@
 """Notices when the stream turns to terms that the window has not met. It needs no labels."""
 
 import math
-from typing import TYPE_CHECKING
 
 from termsieve.models.jit import Array, at, kernel
-
-if TYPE_CHECKING:
-    from river.drift import PageHinkley
 
 BLOCK = 250  # Documents to a reading.
 _FLOOR = 0.01  # Keeps the ratio of two tiny shares from looking like a change.
 _PACE = 0.2  # How fast the baseline follows, as it must while a filling window learns its words.
-_TOLERANCE, _THRESHOLD = 0.1, 0.5  # For Page-Hinkley, on the log of reading over baseline.
+_TOLERANCE, _THRESHOLD = 0.1, 0.5  # For Page's CUSUM test, on the log of reading over baseline.
 
 
 class Drift:
@@ -21,8 +17,7 @@ class Drift:
         self.alarms = 0
         self.reading = 0.0
         self._baseline: float | None = None
-        self._detector: PageHinkley | None = None
-        self._unread: list[float] = []  # The rises that the detector has yet to be told.
+        self._rise = 0.0  # How far the last readings together are above it.
         self._known = self._filled = 0
         self._sum = 0.0
 
@@ -50,30 +45,11 @@ class Drift:
         baseline = level if self._baseline is None else self._baseline
         # A fall is the window learning, so the baseline follows it faster.
         self._baseline = baseline + (level - baseline) * (_PACE if level > baseline else 2 * _PACE)
-        self._unread.append(level - baseline)
-        if self._detector is None:
-            # Importing river takes most of a second, which a stream with no real rise never pays.
-            rise = sum(self._unread) - _TOLERANCE * len(self._unread)
-            if rise <= 0:
-                self._unread.clear()
-            if rise <= _THRESHOLD:
-                return False
-            self._detector = _calm_detector()
-        while self._unread:
-            self._detector.update(self._unread.pop(0))
-        if not self._detector.drift_detected:
+        self._rise = max(self._rise + level - baseline - _TOLERANCE, 0)
+        if self._rise <= _THRESHOLD:
             return False
-        self._baseline, self._detector = level, None
+        self._baseline, self._rise = level, 0.0
         return True
-
-
-def _calm_detector() -> "PageHinkley":
-    from river.drift import PageHinkley
-
-    detector = PageHinkley(min_instances=1, delta=_TOLERANCE, threshold=_THRESHOLD, mode="up")
-    for _ in range(20):  # The steady readings that it did not see.
-        detector.update(0)
-    return detector
 
 
 @kernel

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from enum import Enum
 from functools import lru_cache
+from itertools import chain
 from types import NoneType
 
 from termsieve.models.text.characters import fold
@@ -50,7 +51,11 @@ def classes_of(label: object) -> Classes:
 
 def classes_of_each(labels: Sequence[object]) -> list[Classes]:
     # Only among these types do equal values always name one class: True == 1.
-    if not set(map(type, labels)) <= {str, int, NoneType}:
+    if list in (kinds := set(map(type, labels))):
+        tags = chain.from_iterable(label for label in labels if type(label) is list)
+        kinds = kinds - {list} | set(map(type, tags))
+        labels = [tuple(label) if type(label) is list else label for label in labels]
+    if not kinds <= {str, int, NoneType}:
         return list(map(classes_of, labels))
     distinct = {label: classes_of(label) for label in set(labels)}
     return list(map(distinct.__getitem__, labels))

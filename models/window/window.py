@@ -161,9 +161,10 @@ class Window:
     def _compact(self, documents: Array, terms: Array) -> None:
         lengths, rows = _renumber(self.tokens, self.offsets, documents, terms)
         self.vocabulary = Vocabulary(self.vocabulary.terms.take(rows))
-        kept = self.documents[documents]
+        # Indexing and assigning would copy field by field, which takes ten times as long.
+        kept = self.documents.compress(documents)
         kept["length"], self._size = lengths, len(kept)
-        self.documents[:], self.offsets[1:] = kept, lengths.cumsum()
+        self.documents.view(np.uint8)[:], self.offsets[1:] = kept.view(np.uint8), lengths.cumsum()
 
 
 @kernel
