@@ -6,52 +6,23 @@ import os
 import signal
 import sys
 import threading
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Any, get_args
 
-import typer
-from typer import Argument, Option
+import click
 
 from termsieve import storage
-from termsieve.daemon.commands.options import ConfigFile, Overrides
+from termsieve.daemon.commands.options import PATH, configurable, option, path_option
 from termsieve.daemon.evaluate.command import evaluate
+from termsieve.daemon.process.settings import Role
 from termsieve.errors import TermsieveError
 
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+Overrides = tuple[str, ...]
 
 
-class Role(StrEnum):
-    all = "all"
-    filter = "filter"
-    learn = "learn"
-
-
-class Export(StrEnum):
-    stoplist = "stoplist"
-    weights = "weights"
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print(f"termsieve {version('termsieve')}")
-        raise typer.Exit
-
-
-@app.callback()
-def termsieve(
-    _: Annotated[
-        bool, Option("--version", callback=_print_version, help="Show the version.")
-    ] = False,
-) -> None:
+@click.group(commands=[evaluate], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(None, "--version", package_name="termsieve", message="termsieve %(version)s")
+def app() -> None:
     """Learn which terms matter from a stream of labelled text, and filter it by them."""
 
 
@@ -64,118 +35,100 @@ def demo() -> None:
 
 
 @app.command()
+@configurable
+@path_option("--input", "source", help="File or folder to read; by default standard input.")
+@path_option("--output", help="File to write; by default standard output.")
+@path_option("--dead-letters", help="File for rejected records.")
+@path_option("--examples", help="File for training examples.")
+@path_option("--model", help="Apply this snapshot and learn nothing.")
+@path_option("--save-model", help="Save the last snapshot here.")
+@option(
+    "--role",
+    type=click.Choice(get_args(Role)),
+    default="all",
+    help="This replica's part, on Kafka.",
+)
 def run(
-    config: ConfigFile = None,
-    overrides: Overrides = None,
-    source: Annotated[
-        Path | None, Option("--input", help="File or folder to read; by default standard input.")
-    ] = None,
-    output: Annotated[
-        Path | None, Option(help="File to write; by default standard output.")
-    ] = None,
-    dead_letters: Annotated[Path | None, Option(help="File for rejected records.")] = None,
-    examples: Annotated[Path | None, Option(help="File for training examples.")] = None,
-    model: Annotated[Path | None, Option(help="Apply this snapshot and learn nothing.")] = None,
-    save_model: Annotated[Path | None, Option(help="Save the last snapshot here.")] = None,
-    role: Annotated[Role, Option(help="This replica's part, on Kafka.")] = Role.all,
+    config: Path | None, overrides: Overrides, model: Path | None, role: Role, **paths: Path | None
 ) -> None:
     """Filter a Kafka topic, a file or a pipe."""
     from termsieve.daemon.commands.run import Options, run
     from termsieve.daemon.filter.file_loop import Paths
 
-    paths = Paths(source, output, dead_letters, examples, save_model)
-    run(Options(config, overrides or (), paths, model, role.value))
-
-
-app.command()(evaluate)
+    run(Options(config, overrides, Paths(**paths), model, role))
 
 
 @app.command()
-def check(
-    config: ConfigFile = None,
-    overrides: Overrides = None,
-    source: Annotated[
-        Path | None, Option("--input", help="Without Kafka, a file to try the settings on.")
-    ] = None,
-    offline: Annotated[
-        bool, Option("--offline", help="Validate the configuration, and reach nothing.")
-    ] = False,
-) -> None:
+@configurable
+@path_option("--input", "source", help="Without Kafka, a file to try the settings on.")
+@option("--offline", is_flag=True, help="Validate the configuration, and reach nothing.")
+def check(config: Path | None, overrides: Overrides, source: Path | None, offline: bool) -> None:
     """Try a configuration against the brokers and real records, changing nothing."""
     from termsieve.daemon.commands.check import findings
     from termsieve.daemon.config import load_config
     from termsieve.daemon.process import logs
 
-    settings = load_config(config, overrides or ())
+    settings = load_config(config, overrides)
     logs.configure(settings.log)
     for line in findings(settings, source, offline):
         print(logs.printable(line), flush=True)
 
 
 @app.command()
+@click.argument("model", required=False)
+@option("--model", "named", hidden=True)  # As `run` spells it.
+@configurable
+@option("--explain", help="Say what becomes of a term or a sentence.")
+@option("--diff", metavar="MODEL", help="Show what has changed since that model.")
+@path_option("--save", help="Save the model here, for `run --model`.")
+@option("--limit", type=click.IntRange(1), default=20, help="The most entries in a list.")
 def inspect(
-    model: Annotated[
-        str | None,
-        Argument(
-            help="A saved snapshot; or, on the model topic of --config, the start of a version, "
-            "`latest` or `previous`."
-        ),
-    ] = None,
-    named: Annotated[str | None, Option("--model", hidden=True)] = None,  # As `run` spells it.
-    config: ConfigFile = None,
-    overrides: Overrides = None,
-    explain: Annotated[
-        str | None, Option(metavar="TEXT", help="Say what becomes of a term or a sentence.")
-    ] = None,
-    diff: Annotated[
-        str | None, Option(metavar="MODEL", help="Show what has changed since that model.")
-    ] = None,
-    save: Annotated[Path | None, Option(help="Save the model here, for `run --model`.")] = None,
-    limit: Annotated[int, Option(min=1, help="The most entries in a list.")] = 20,
+    model: str | None, named: str | None, config: Path | None, overrides: Overrides, **asked: Any
 ) -> None:
-    """List models, explain a term or a sentence, compare two models, or save one."""
+    """List models, explain a term or a sentence, compare two models, or save one.
+
+    MODEL is a saved snapshot; or, on the model topic of --config, the start of a version, `latest`
+    or `previous`.
+    """
     from termsieve.daemon.commands.inspect import Query, answer
     from termsieve.daemon.config import load_config
     from termsieve.daemon.process import logs
 
-    settings = load_config(config, overrides or ())
+    settings = load_config(config, overrides)
     logs.configure(settings.log)
-    for line in answer(Query(model or named, explain, diff, save, limit, config), settings):
+    for line in answer(Query(model or named, config=config, **asked), settings):
         print(logs.printable(line))
 
 
 @app.command()
-def export(
-    kind: Annotated[Export, Argument(help="A word list, or a CSV table.")],
-    model: Annotated[Path, Option(help="A saved snapshot.")],
-    output: Annotated[
-        Path | None, Option(help="File to write; by default standard output.")
-    ] = None,
-) -> None:
-    """Write a snapshot's stoplist or weights for other programs."""
+@click.argument("kind", type=click.Choice(["stoplist", "weights"]))
+@path_option("--model", required=True, help="A saved snapshot.")
+@path_option("--output", help="File to write; by default standard output.")
+def export(kind: Any, model: Path, output: Path | None) -> None:
+    """Write a snapshot's stoplist as a word list, or its weights as a CSV table."""
     from termsieve.connectors.files.writer import refuse_overlap, writing
     from termsieve.daemon.commands.export import export
 
     refuse_overlap([model], [output])
     snapshot = storage.load(model)
     with writing(output) as out:
-        export(snapshot, kind.value, out)
+        export(snapshot, kind, out)
 
 
 @app.command()
+@click.argument("corpus", type=PATH)
+@option("--encoder", required=True, help="A Hugging Face model in ONNX format, or its folder.")
+@path_option("--output", required=True, help="File to write; binary if it ends in .bin.")
+@option("--words", type=click.IntRange(2), default=100_000, help="Encode so many, the commonest.")
+@configurable
 def vectors(
-    corpus: Annotated[Path, Argument(help="File or folder of documents.")],
-    encoder: Annotated[str, Option(help="A Hugging Face model in ONNX format, or its folder.")],
-    output: Annotated[Path, Option(help="File to write; binary if it ends in .bin.")],
-    words: Annotated[int, Option(min=2, help="Encode at most so many, the commonest.")] = 100_000,
-    config: ConfigFile = None,
-    overrides: Overrides = None,
+    corpus: Path, encoder: str, output: Path, words: int, config: Path | None, overrides: Overrides
 ) -> None:
-    """Make word vectors from a corpus's words and a sentence encoder."""
+    """Make word vectors from a sentence encoder, for the words of a file or folder of documents."""
     from termsieve.daemon.commands.vectors import make_vectors
     from termsieve.daemon.config import load_config
 
-    make_vectors(corpus, encoder, output, load_config(config, overrides or ()), words)
+    make_vectors(corpus, encoder, output, load_config(config, overrides), words)
 
 
 def main() -> None:

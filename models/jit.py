@@ -38,7 +38,7 @@ _DIGEST = zlib.crc32(b"".join((files(__package__) / f"{name}.py").read_bytes() f
 np.empty(31 * 2**20, np.uint8)
 
 
-class _Cache(FunctionCache):
+class _Cache(FunctionCache):  # type: ignore[misc]
     """numba's own imports its whole compiler and scipy.linalg, a third of a second, to load one."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:

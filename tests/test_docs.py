@@ -6,7 +6,6 @@ import shlex
 import subprocess
 
 import pandas as pd
-import typer
 
 from termsieve.daemon.cli import app
 from termsieve.daemon.config import load_config
@@ -46,7 +45,7 @@ def test_every_yaml_example_is_valid(tmp_path):
 
 
 def test_every_command_has_its_options():
-    commands, seen = typer.main.get_command(app).commands, 0
+    commands, seen = app.commands, 0
     for page, path in PAGES.items():
         text = path.read_text("utf-8").replace("\\\n", "")
         for verb, rest in re.findall(r"(?m)(?:^|[`$|] *|^  )termsieve (\w+) ([^`|\n<]*)", text):

@@ -4,7 +4,7 @@ import os
 import re
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from termsieve import storage
 from termsieve.daemon.cli import app

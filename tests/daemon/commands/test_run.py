@@ -217,7 +217,7 @@ def test_help_imports_no_numeric_library():
         [sys.executable, "-X", "importtime", TERMSIEVE, "--help"], capture_output=True
     )
     imported = {line.split()[-1] for line in done.stderr.decode().splitlines()}
-    assert "typer" in imported and b"evaluate" in done.stdout
+    assert "click" in imported and b"evaluate" in done.stdout
     assert not imported & {"numpy", "numba", "scipy", "river", "gensim", "sklearn", "matplotlib"}
 
 

@@ -9,8 +9,8 @@ import pytest
 
 from termsieve.daemon.config import load_config
 from termsieve.daemon.evaluate import stream
-from termsieve.daemon.evaluate.command import Study, evaluate
 from termsieve.errors import TermsieveError
+from tests.support.evaluation import evaluate
 from tests.support.topical import saved, topical
 
 
@@ -109,7 +109,7 @@ def test_river_itself_gives_the_same_figures(run):
         ({"stopped": "100"}, "--stopped"),
         ({"classifiers": "nb,knn"}, "--classifiers"),
         ({"group": "who"}, "--group is for"),
-        ({"study": [Study.surface], "folds": 99}, "--folds"),
+        ({"study": ["surface"], "folds": 99}, "--folds"),
         ({"corpus": None}, "name a corpus"),
         ({}, "hold no words"),
     ],

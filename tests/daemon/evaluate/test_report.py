@@ -8,13 +8,13 @@ import pytest
 from matplotlib.figure import Figure
 from playwright.sync_api import sync_playwright
 
-from termsieve.daemon.evaluate.command import Study, evaluate
 from termsieve.daemon.evaluate.papers.projection import Projection
 from termsieve.daemon.evaluate.papers.stoplist_charts import words_and_plane
 from termsieve.daemon.evaluate.papers.surface_charts import reference_plane
 from termsieve.daemon.evaluate.papers.surface_study import ReferencePlane
 from termsieve.daemon.evaluate.report import page as report_page
 from termsieve.models.methods.surface import Surface
+from tests.support.evaluation import evaluate
 from tests.support.tools import tool
 from tests.support.topical import saved, topical
 
@@ -38,7 +38,7 @@ def report(tmp_path_factory):
             overrides=["skipgram.epochs=1", f"stoplist.always_stop={stopped}"],
             report=folder / "report.html",
             json=folder / "results.json",
-            study=[Study.all],
+            study=["all"],
             **{"folds": 2, "stopped": "90,99", "trees": 2},
         )
     return folder / "report.html", json.loads((folder / "results.json").read_text("utf-8"))

@@ -110,3 +110,17 @@ def test_terms_share_a_key_only_when_equal():
     keys = tokenize([" ".join(words), "é " + " ".join(words)]).keys
     assert len(set(keys[: len(words)])) == len(words)
     assert (keys[: len(words)] == keys[len(words) + 1 :]).all()
+
+
+def test_ascii_words_of_any_length_at_any_place():
+    rng = random.Random(5)
+    pieces = [*map(chr, range(128)), *"é中\u0301"]
+    texts = [
+        "".join(
+            rng.choice(["aZ9"[n % 3] * rng.randrange(70), rng.choice(pieces), " " * n])
+            for n in range(rng.randrange(40))
+        )
+        for _ in range(400)
+    ]
+    for batch in texts, [text for text in texts if text.isascii()]:
+        assert tokenize(batch).lists() == list(map(oracles.terms, batch))
