@@ -59,6 +59,7 @@ class Values:
             self.keyed = set(compacted)
         self._input_keyed = not self.keyed.isdisjoint(settings.input)
         self._decoders: dict[str, Decoder] = {}
+        self._findings: dict[str, list[str]] = {}
         self._schemas = self._output = None
         if settings.registry.url:
             with needs("registry", "kafka.registry"):
@@ -76,9 +77,9 @@ class Values:
         return [f"kafka.registry: reached {', '.join(self._settings.registry.url)}"]
 
     def findings(self) -> Iterator[str]:
-        """Warnings about all the records so far."""
-        for topic, decoder in self._decoders.items():
-            yield from (f"{topic}: {finding}" for finding in decoder.findings())
+        """Warnings about all the records so far. Any thread may ask, even during a `decode`."""
+        for topic, findings in self._findings.copy().items():
+            yield from (f"{topic}: {finding}" for finding in findings)
 
     def decode(self, run: Run) -> Decoded:
         topic, labels = run.partition.topic, self._labels(run) if self._settings.label else None
@@ -99,6 +100,7 @@ class Values:
         batch = (decoder := self._decoder(topic)).decode(records, ids, given)
         if batch.label_only:  # A topic of labels needs no text and no time.
             decoder.absent = {p: key for p, key in decoder.absent.items() if key == "id"}
+        self._findings[topic] = list(decoder.findings())
         if learn_only and batch.ids:
             for row, (text, label) in enumerate(zip(batch.texts, batch.labels, strict=True)):
                 # A schema may give each record a text. An empty one must not replace a document.

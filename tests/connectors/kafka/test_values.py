@@ -3,6 +3,7 @@ import json
 from termsieve.connectors.formats.batch import Rendered
 from termsieve.connectors.formats.fields import Fields
 from termsieve.connectors.formats.output import Encoder
+from termsieve.connectors.formats.records import Decoder
 from termsieve.connectors.kafka.records import Partition, Run
 from termsieve.connectors.kafka.settings import KafkaSettings
 from termsieve.connectors.kafka.values import Values
@@ -84,9 +85,17 @@ def test_by_default_keys_are_ids_on_compacted_topics_and_labels_follow_them():
     assert ids("labels", "labels") == ([1, "k1", "k2", 2], {3: "k3"})
 
 
-def test_a_topic_of_labels_is_not_warned_that_it_has_no_text():
+def test_a_topic_of_labels_is_not_warned_that_it_has_no_text(monkeypatch):
     topics = {"input": ("in",), "output": "out", "learn_only": ("labels",)}
     values = Values(KafkaSettings(brokers=("a:1",), **topics), Fields(id="id", time="at"), "tokens")
+    decode = Decoder.decode
+
+    def decode_while_another_thread_asks(*arguments):
+        batch = decode(*arguments)
+        assert not list(values.findings())
+        return batch
+
+    monkeypatch.setattr(Decoder, "decode", decode_while_another_thread_asks)
     for topic, value in ("labels", b'{"id": 1, "label": 2}'), ("in", b'{"id": 1, "text": "a"}'):
         values.decode(Run(Partition(topic, 0), [0], [None], [value], [None], [0]))
     assert list(values.findings()) == ["in: no record has `at`; check fields.time"]
