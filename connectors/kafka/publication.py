@@ -42,6 +42,8 @@ class Publication(msgspec.Struct, frozen=True):
     # Where the writer expected this to begin. If it does, no claim has come in between.
     offset: int | None = None
     index: Index = Index()  # Of what came before.
+    # Digests of the ids whose labels the snapshot has seen: eight bytes each, ascending.
+    labelled: bytes | None = None
 
     def unlearnt_from(self, partition: Partition) -> int:
         return self.horizon.get(str(partition), 0)

@@ -7,15 +7,17 @@ enough to start again from the committed offsets.
 import logging
 import time
 from collections import Counter
-from contextlib import ExitStack, closing
+from collections.abc import Sequence
+from contextlib import ExitStack, closing, suppress
 
 import msgspec
 
 from termsieve.connectors.kafka.client import POLL_RECORDS, TIMEOUT, Admin, Reading
-from termsieve.connectors.kafka.failures import Unavailable
+from termsieve.connectors.kafka.failures import Denied, Unavailable
 from termsieve.connectors.kafka.horizon import proven, sample_of
+from termsieve.connectors.kafka.model_topic import ModelReader
 from termsieve.connectors.kafka.outgoing import Outcome, Outgoing, route
-from termsieve.connectors.kafka.publication import quota_ends
+from termsieve.connectors.kafka.publication import Publication, quota_ends
 from termsieve.connectors.kafka.ranges import newest_records
 from termsieve.connectors.kafka.records import Offsets, Partition, Run
 from termsieve.connectors.kafka.topics import partitions_of
@@ -24,12 +26,14 @@ from termsieve.daemon.filter.checkpoint import Checkpointer
 from termsieve.daemon.filter.deferred import Deferred, value_bytes
 from termsieve.daemon.filter.lag import Lag
 from termsieve.daemon.filter.model_follower import ModelFollower
+from termsieve.daemon.filter.returning import outputs_of
 from termsieve.daemon.filter.survey import ENOUGH, SAMPLE, Survey
 from termsieve.daemon.learner.handover import Piece
 from termsieve.daemon.learner.rows import Rows
 from termsieve.daemon.process import kafka_metrics as metrics
 from termsieve.daemon.process.metrics import BYTES_IN, LATENCY
 from termsieve.daemon.process.replica import Replica
+from termsieve.models.snapshot.past import Seen
 from termsieve.models.snapshot.snapshot import Rule
 
 log = logging.getLogger(__name__)
@@ -93,6 +97,8 @@ class FilterLoop:
             inputs = partitions_of(admin, self._settings.input)
             if not self._has_committed and admin.committed(self._settings.group_id, inputs):
                 self._first_run = None
+            elif not self._has_committed and not self._follower:
+                self._warn_of_repeats(admin)
             starts = admin.starts(owned)
             self._limits = quota_ends(starts, len(inputs)) if self._cold else {}
             self._positions = starts | committed  # The consumer reports those that have expired.
@@ -106,7 +112,9 @@ class FilterLoop:
 
     def _resume(self, admin: Admin, missing: set[Partition]) -> Offsets:
         """Commit again what the model topic proves was done, where Kafka has forgotten it."""
-        latest = self._follower.latest if self._follower else None
+        if not missing:
+            return {}
+        latest = self._follower.latest if self._follower else self._last_publication()
         if offsets := proven(self._client, admin, self._settings, latest, missing):
             self._checkpointer.checkpoint([], offsets)
             log.warning(
@@ -115,6 +123,22 @@ class FilterLoop:
                 ", ".join(f"{partition}:{offset}" for partition, offset in sorted(offsets.items())),
             )
         return offsets
+
+    def _last_publication(self) -> Publication | None:
+        """With `--model` there may be no model topic, or no right to read it."""
+        with suppress(Denied), closing(self._client.admin()) as admin:
+            if admin.partitions(self._settings.model_topic):
+                with closing(ModelReader(self._client, admin, self._settings)) as reader:
+                    return reader.latest
+        return None
+
+    def _warn_of_repeats(self, admin: Admin) -> None:
+        """With no learner, nothing tells a new group from one that Kafka has forgotten."""
+        if any(admin.ends(admin.partitions(self._settings.output)).values()):
+            log.warning(
+                "the group has no offsets, though kafka.output has been written to; "
+                "all input is filtered from its start, which may repeat that output"
+            )
 
     def _follow_cold_start(self) -> None:
         """Emit one quota, wait once for the learner's answer, and then run."""
@@ -195,7 +219,7 @@ class FilterLoop:
         start = run.offsets[0] if run.partition in self._expired else self._positions[run.partition]
         model = self._follower and self._follower.model
         if not model:
-            return [self._route(run, start, admin)]
+            return [self._route(run, start, admin, ())]
         # After a rewind, or a long pause, the model may have learnt these very records.
         horizon = model.publication.unlearnt_from(run.partition)
         parts = run.split(horizon) if run.offsets[0] < horizon else (None, run)
@@ -203,11 +227,11 @@ class FilterLoop:
         for part, snapshot in zip(parts, (None, model.snapshot), strict=True):
             if part and part.offsets:
                 self._filter.use(snapshot, model.publication.made)
-                outgoing.append(self._route(part, start, admin))
+                outgoing.append(self._route(part, start, admin, model.history if snapshot else ()))
                 start = part.end
         return outgoing
 
-    def _route(self, run: Run, start: int, admin: Admin) -> Outgoing:
+    def _route(self, run: Run, start: int, admin: Admin, history: Sequence[Seen]) -> Outgoing:
         filter, handover = self._filter, self._replica.handover
         BYTES_IN.inc(value_bytes(run))
         batch, rows, rejections, _ = decoded = self._values.decode(run)
@@ -215,7 +239,8 @@ class FilterLoop:
         if self._first_run:
             self._check_first_run(self._first_run, decoded, admin)
         tokens = filter.tokenize(batch)
-        outcomes: list[Outcome] = [*self._values.encode(run, rows, filter.apply(batch, tokens))]
+        outputs = outputs_of(filter, batch, tokens, history)
+        outcomes: list[Outcome] = [*self._values.encode(run, rows, outputs)]
         if handover.wanted and filter.snapshot.tokenizer == self._replica.current().tokenizer:
             piece = Piece(start, run.end, Rows.of(run, decoded, tokens), sample_of(run))
             handover.put(run.partition, piece)

@@ -1,9 +1,11 @@
 """The snapshots on the model topic."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import NamedTuple
+
+import numpy as np
 
 from termsieve.connectors.kafka.connect import client_for
 from termsieve.connectors.kafka.model_topic import ModelReader
@@ -11,6 +13,7 @@ from termsieve.connectors.kafka.publication import Publication
 from termsieve.connectors.kafka.topics import require
 from termsieve.daemon.config import Config
 from termsieve.errors import ConfigError, SnapshotError
+from termsieve.models.snapshot.past import Seen
 from termsieve.models.snapshot.snapshot import Snapshot
 from termsieve.models.vectors.table import WordVectors
 
@@ -20,6 +23,11 @@ log = logging.getLogger(__name__)
 class Model(NamedTuple):
     snapshot: Snapshot
     publication: Publication
+    history: Sequence[Seen] = ()  # In a filter: this snapshot, and then earlier ones.
+
+    @property
+    def seen(self) -> Seen:
+        return Seen(self.snapshot, np.frombuffer(self.publication.labelled or b"", "<u8"))
 
 
 def models(

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable
 
 import msgspec
+import numpy as np
 
 from termsieve.connectors.kafka.client import Admin
 from termsieve.connectors.kafka.model_topic import ModelReader
@@ -22,6 +23,7 @@ from termsieve.daemon.learner.watched import WatchedLearner
 from termsieve.daemon.process import kafka_metrics as metrics
 from termsieve.daemon.process.replica import Replica
 from termsieve.models.learner import Learner
+from termsieve.models.snapshot.past import digests
 from termsieve.models.snapshot.snapshot import Snapshot
 
 log = logging.getLogger(__name__)
@@ -54,6 +56,7 @@ class Leader:
         self._early: deque[Rows] = deque()  # What has been learnt during a cold start.
         self._horizon: dict[str, int] | None = None  # As last published.
         self._unsent: Snapshot | None = None  # It outlives a failure to publish it.
+        self._labelled = b""  # What goes with it.
         self._stale_since = math.inf  # When the learner first got what no refresh has seen.
         self._look_every, self._published_at = _LOOK_BUSY, 0.0
         self._passed_by(start.passed_by, "were deleted before any learner had read them")
@@ -167,10 +170,14 @@ class Leader:
         if self._learner.window.arrived < self._owed:
             self._learner.slide()
         else:
-            self._unsent = self._learner.refresh()
+            self._make_model(self._learner)
         self._stale_since = math.inf
         self._cold &= not (self._unsent and ends_cold_start)
         self._publish(save=True)
+
+    def _make_model(self, learner: Learner) -> None:
+        self._unsent = learner.refresh()
+        self._labelled = np.sort(digests(learner.join.labelled())).tobytes()
 
     def _end_cold_start(self) -> None:
         """The filters have emitted their quota. Give them a model of it, if it makes one.
@@ -182,9 +189,10 @@ class Leader:
             first = Learner(self._learner.settings, self._learner.embeddings)
             for rows in [*self._early, *waiting]:
                 first.add(rows.observations())
-            self._unsent = first.refresh()
+            self._make_model(first)
             self._owed = self._unsent.origin.documents if self._unsent else 0
-        self._unsent = self._unsent or self._learner.refresh()
+        if not self._unsent:
+            self._make_model(self._learner)
         if not self._unsent:
             log.warning("the first records give no model yet, so the filters go on without one")
         self._cold = False
@@ -202,7 +210,19 @@ class Leader:
         horizon, data = self._offsets.horizon(), snapshot.to_bytes() if snapshot else None
         model, samples = self._learner.model, dict(self._reader.samples)
         rule = None if self._learner.snapshot else msgspec.to_builtins(model.rule)
-        self._send(Publication(horizon, data, time.time(), self._cold, held, rule, samples=samples))
+        labelled = self._labelled if snapshot else None
+        self._send(
+            Publication(
+                horizon,
+                data,
+                time.time(),
+                self._cold,
+                held,
+                rule,
+                samples=samples,
+                labelled=labelled,
+            )
+        )
         self._saved, self._unsent = held or self._saved, None
         self._horizon, self._published_at = horizon, time.monotonic()
         if snapshot and data:

@@ -170,6 +170,10 @@ class Join:
         self.seen = self._window.turn
         self._departed.clear()
 
+    def labelled(self) -> list[str]:
+        """The ids whose labels are in the window. Just after a refresh, its snapshot's too."""
+        return [each.key for each in self._inside.values() if each.classes]
+
     def places(self) -> tuple[Array, Array, Array]:
         """Outside the window: of labelled texts, of waiting texts, and of labels."""
         returning, early = self._returning.values(), self._labels.by_key.values()

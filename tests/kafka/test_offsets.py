@@ -37,11 +37,12 @@ def test_records_that_expire_under_a_running_filter_are_counted_once(pipeline, t
 def test_forgotten_offsets_are_resumed_but_a_new_group_or_topic_is_not(new_pipeline, topics):
     pipeline = new_pipeline({"kafka.exactly_once": True}, partitions=2)
 
-    def run(sent, **settings):
+    def run(sent, *arguments):
         pipeline.send(sent)
-        replica = pipeline.start(settings=settings)
+        replica = pipeline.start(*arguments)
         pipeline.drain()
-        pipeline.learner()
+        if not arguments:
+            pipeline.learner()
         assert replica.stop() == 0
         return replica
 
@@ -49,6 +50,9 @@ def test_forgotten_offsets_are_resumed_but_a_new_group_or_topic_is_not(new_pipel
     topics.delete_group(pipeline.group)
     assert "resumed from the model topic, 0 records" in pipeline.call("check").stdout
     assert "forgotten" in run(reviews(10, seed=1)).log
+    topics.delete_group(pipeline.group)
+    (model := pipeline.folder / "model").write_bytes(published(pipeline)[-1].to_bytes())
+    assert "forgotten" in run([], "--model", model).log
     assert audit(pipeline).sound(exactly_once=True)
 
     pipeline.group = pipeline.settings["kafka.group"] = f"{pipeline.name}.again"
@@ -61,6 +65,10 @@ def test_forgotten_offsets_are_resumed_but_a_new_group_or_topic_is_not(new_pipel
     persistent(topics.create)(pipeline.input, 2)  # The deletion takes a moment.
     run(reviews(2000, seed=2))
     assert len(topics.read(pipeline.output)) == 2 * 1510 + 2000
+
+    pipeline.group = pipeline.settings["kafka.group"] = f"{pipeline.name}.pinned"
+    pipeline.settings["kafka.models"] = f"{pipeline.name}.absent"
+    assert "may repeat that output" in run([], "--model", model).log
 
 
 def test_two_pipelines_cannot_share_a_model_topic_but_one_can_gain_an_input(pipeline, topics):
