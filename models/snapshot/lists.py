@@ -21,8 +21,12 @@ class Lists:
 
     def __init__(self, stoplist: StoplistSettings, tokenizer: TokenizerSettings) -> None:
         self._keep, self._stop = stoplist.always_keep, stoplist.always_stop
-        self._tokenizer = tokenizer
+        self._stoplist, self._tokenizer = stoplist, tokenizer
         self._applied = WeakKeyDictionary[Snapshot, Snapshot]()
+
+    def __reduce__(self) -> tuple[type, tuple[StoplistSettings, TokenizerSettings]]:
+        """Weak references do not pickle."""
+        return Lists, (self._stoplist, self._tokenizer)
 
     def apply(self, snapshot: Snapshot | None) -> Snapshot:
         """The snapshot under the lists, or the warming one for None. Asking again costs nothing."""
