@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array, csr_matrix
 from sklearn.linear_model import SGDClassifier
+from sklearn.preprocessing import normalize
 
 from benchmarks.streams import Stream
 from termsieve.models.jit import Array
@@ -42,4 +43,8 @@ def sgd(stream: Stream, features: csr_array) -> float:
     return right / len(classes)
 
 
-OTHERS = {"Vowpal Wabbit": vowpal_wabbit, "scikit-learn SGD": sgd}
+OTHERS = {
+    "Vowpal Wabbit": vowpal_wabbit,
+    "scikit-learn SGD": sgd,
+    "SGD, all at length 1": lambda stream, features: sgd(stream, normalize(features)),
+}

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress, groupby
+from operator import itemgetter
 
 import numpy as np
 
@@ -43,6 +44,7 @@ REASONS = {
 # give that class all the stop words, and later ones would never catch up.
 MUTED = Rule(sublinear=True, rescale=4.0, taper=0.5)
 TUNING_DOCUMENTS = 2000
+Runs = list[tuple[Snapshot, int]]  # Snapshots, and how many rows in a row each is to filter.
 
 
 class Learner:
@@ -97,11 +99,9 @@ class Learner:
         while start < len(batch):
             if self.due:
                 self.refresh()
-            part = self._next_part(batch, start, scheduled=True)
-            runs = self._runs(self.join.turns(part)) if part.ids else [(self.model, len(part))]
-            examples = self._learn(part)
-            for snapshot, count in runs:
-                rows, start = slice(start, start + count), start + count
+            runs, examples = self._learn_until_due(batch, start)
+            for snapshot, alike in groupby(runs, itemgetter(0)):
+                rows = slice(start, start := start + sum(map(itemgetter(1), alike)))
                 yield Step(rows, batch.tokens.part(rows), snapshot, examples)
                 examples = []
 
@@ -178,6 +178,16 @@ class Learner:
         deque(scout.run(Observations.of(*columns, self.settings.tokenizer)), maxlen=0)
         return Tuner(scout.tuner.tuning)
 
+    def _learn_until_due(self, batch: Observations, start: int) -> tuple[Runs, list[Examples]]:
+        runs: Runs = []
+        examples: list[Examples] = []
+        while not runs or (start < len(batch) and not self.due):
+            part = self._next_part(batch, start, scheduled=True)
+            runs += self._runs(self.join.turns(part)) if part.ids else [(self.model, len(part))]
+            examples += self._learn(part)
+            start += len(part)
+        return runs, examples
+
     def _next_part(self, batch: Observations, start: int, scheduled: bool) -> Observations:
         """The rows from `start` up to the next at which a refresh may fall due."""
         part = batch.part(slice(start, start + (2 * BLOCK if batch.ids else self.drift.room)))
@@ -219,8 +229,8 @@ class Learner:
             examples.append(Examples(snapshot, tokens, [ids[row] for row in rows], labels))
         return examples
 
-    def _runs(self, turns: Array) -> list[tuple[Snapshot, int]]:
-        """For each turn the newest snapshot that has not seen its label, and how often in a row."""
+    def _runs(self, turns: Array) -> Runs:
+        """For each turn, the newest snapshot that has not seen its label."""
         snapshots = [self.model] * len(turns)
         for row in np.flatnonzero((turns > 0) & (turns <= self.join.seen)):
             snapshots[row] = self._past.before(turns[row]) or self._unlearnt

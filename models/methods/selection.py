@@ -62,7 +62,7 @@ def select(
     rows = np.zeros(len(listed), ROW)
     rows["weight"], rows["score"] = values[listed], ranking.scores[listed]
     rows["documents"] = evidence.documents[listed]
-    rows["category"], rows["x"], rows["y"] = _places(evidence)[:, listed]
+    rows["category"], rows["x"], rows["y"] = _places(evidence, listed)
 
     words = kept & ~evidence.phrases
     origin = Origin(
@@ -91,12 +91,12 @@ def _unknown(evidence: Evidence, weights: Weights, values: Array) -> float:
     return float(np.quantile(rarest, 0.5, method="higher"))
 
 
-def _places(evidence: Evidence) -> Array:
-    """Each term's strongest class, and its x and y there."""
+def _places(evidence: Evidence, terms: Array) -> Array:
+    """The strongest class of each of these terms, and its x and y there."""
     df, sizes = evidence.df, evidence.sizes
     # Shrunk, or a class of two documents would own every word that both of them hold.
     _, classes, counts = best_by_term(df, lambda cells: cells.counts / (sizes[cells.classes] + 20))
-    held, places = np.flatnonzero(classes >= 0), np.zeros((3, len(classes)))
-    places[0] = classes
-    places[1:, held] = evidence.placer(df)(Cells(classes[held], held, counts[held]))
+    held, places = classes[terms] >= 0, np.zeros((3, len(terms)))
+    places[0], terms = classes[terms], terms[held]
+    places[1:, held] = evidence.placer(df)(Cells(classes[terms], terms, counts[terms]))
     return places
