@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import NamedTuple
 
@@ -90,6 +90,10 @@ class Snapshot:
 
     def __repr__(self) -> str:
         return f"<Snapshot {self.version}: {len(self.rows)} terms>"
+
+    def __getstate__(self) -> dict[str, object]:
+        """Without what is cached, which another thread may be adding to."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     @classmethod
     def warming(cls, settings: TokenizerSettings) -> "Snapshot":

@@ -1,4 +1,5 @@
 import json
+import pickle
 from pathlib import Path
 
 import msgspec
@@ -97,3 +98,10 @@ def test_a_snapshot_that_unpacks_past_the_limit_is_refused_unopened(monkeypatch)
     monkeypatch.setattr(snapshot_format, "MAX_SNAPSHOT_BYTES", 2**20)
     with pytest.raises(SnapshotError, match="limit"):
         Snapshot.from_bytes(snapshot_format.seal(bytes(2**21)))
+
+
+def test_a_pickle_is_the_same_before_and_after_use():
+    snapshot = learnt()
+    unused = pickle.dumps(snapshot)
+    assert features(pickle.loads(unused), "redish") == features(snapshot, "redish") != {}
+    assert pickle.dumps(snapshot) == unused
