@@ -167,7 +167,7 @@ def _classes(model: Snapshot, wanted: str) -> str:
 
 def _stopped(model: Snapshot, wanted: str) -> str:
     terms = [term for term in model.stoplist() if wanted in term]
-    return _macro("stopped", terms[:STOPPED_TERMS], len(terms), bool(wanted))
+    return _macro("stopped", terms[:STOPPED_TERMS], len(terms), bool(wanted), model.rule.trim)
 
 
 @lru_cache(maxsize=1)

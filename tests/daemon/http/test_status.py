@@ -135,7 +135,7 @@ def find_stopped_terms(page, model=None):
     terms = listed.all_inner_texts()
     assert "the" in terms and "worst" not in terms
     assert not model or terms == model.stoplist()
-    page.get_by_label("Find a stopped term").fill("TH")
+    page.get_by_label("Find a term").fill("TH")
     expect(listed).to_have_text([term for term in terms if "th" in term])
 
 
