@@ -11,8 +11,9 @@ are measured too:
 import argparse
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
@@ -44,36 +45,27 @@ ROWS = "learning", "papers", "river", "frozen", "start", "options", "kafka", "la
 RIVALS = {LEARNING: RIVER, SKIPGRAM: RIVER, PRETRAINED: RIVER, FROZEN: POLARS} | kafka_speed.RIVALS
 
 
-def polars(source: Path, output: Path) -> list[Measurement]:
-    """Each of its usual ways to split, on one thread, so that none of its CPU time is spinning."""
-    documents, arrow = count_lines(source), source.with_suffix(".arrow")
-    pl.read_ndjson(source).select("text").write_ipc(arrow)
+def in_turns(times: int, *jobs: Callable[[], Measurement]) -> list[Measurement]:
+    """The median of each. They alternate, since the machine's speed changes by the minute."""
+    turns = zip(*([job() for job in jobs] for _ in range(times)), strict=True)
+    return [median(times, iter(runs).__next__) for runs in turns]
 
-    def once(splitting: str) -> Measurement:
-        command = [*PEERS, "polars", arrow, output, splitting, *sorted(ENGLISH_STOP_WORDS)]
-        measured = measure(
-            SPLITTINGS[splitting], documents, command, env={"POLARS_MAX_THREADS": "1"}
-        )
-        rows, tokens = map(int, output.read_text().split())
-        if rows != documents or tokens < rows:
-            raise RuntimeError(f"polars gave {tokens} tokens in {rows} rows")
-        return measured
 
-    return [median(REPEATS, partial(once, splitting)) for splitting in SPLITTINGS]
+def polars(arrow: Path, documents: int, splitting: str) -> Measurement:
+    """On one thread, so that none of its CPU time is spinning."""
+    output = arrow.with_suffix(".counts")
+    command = [*PEERS, "polars", arrow, output, splitting, *sorted(ENGLISH_STOP_WORDS)]
+    measured = measure(SPLITTINGS[splitting], documents, command, env={"POLARS_MAX_THREADS": "1"})
+    rows, tokens = map(int, output.read_text().split())
+    if rows != documents or tokens < rows:
+        raise RuntimeError(f"polars gave {tokens} tokens in {rows} rows")
+    return measured
 
 
 def river(source: Path, output: Path) -> Measurement:
     measured = measure(RIVER, count_lines(source), [*PEERS, "river", source, output])
     check_features(RIVER, source, output)
     return measured
-
-
-def start_up(ten: Path) -> list[Measurement]:
-    imports = [sys.executable, "-c", IMPORTS]
-    starts = partial(run, TEN_LINES, ten), partial(measure, IMPORTS, 0, imports)
-    # In turns, since the machine's speed changes by more than these two differ.
-    turns = zip(*([start() for start in starts] for _ in range(STARTS)), strict=True)
-    return [median(STARTS, iter(runs).__next__) for runs in turns]
 
 
 def on_files(arguments: argparse.Namespace, folder: Path) -> Iterator[Measurement]:
@@ -88,10 +80,13 @@ def on_files(arguments: argparse.Namespace, folder: Path) -> Iterator[Measuremen
     if "river" in chosen:
         yield river(source, folder / "out")
     if "frozen" in chosen:
-        yield median(REPEATS, partial(checked, FROZEN, source, "--model", model))
-        yield from polars(source, folder / "out")
+        pl.read_ndjson(source).select("text").write_ipc(arrow := folder / "in.arrow")
+        peers = (partial(polars, arrow, documents, splitting) for splitting in SPLITTINGS)
+        yield from in_turns(REPEATS, partial(checked, FROZEN, source, "--model", model), *peers)
     if "start" in chosen:
-        yield from start_up(write(folder / "ten.jsonl", rows[:10]))
+        ten, imports = write(folder / "ten.jsonl", rows[:10]), [sys.executable, "-c", IMPORTS]
+        starts = partial(run, TEN_LINES, ten), partial(measure, IMPORTS, 0, imports)
+        yield from in_turns(STARTS, *starts)
     if "options" in chosen:
         print_costs(rows, documents, folder)
 
@@ -107,10 +102,13 @@ def main() -> None:
     arguments = parser.parse_args()
     corpus, documents = arguments.corpus, arguments.documents
 
-    with tempfile.TemporaryDirectory() as folder:
-        measured = list(on_files(arguments, Path(folder)))
+    measured, on_kafka = [], ()
     if arguments.peers_python and "kafka" in arguments.rows:
-        measured += kafka_speed.throughput(corpus, documents, arguments.peers_python)
+        on_kafka = kafka_speed.throughput(corpus, documents, arguments.peers_python)
+    with tempfile.TemporaryDirectory() as folder:
+        for each in chain(on_files(arguments, Path(folder)), on_kafka):
+            print(each, file=sys.stderr)
+            measured.append(each)
     print(table(measured), end="\n\n")
     speed = {each.name: each.per_cpu_second for each in measured}
     pairs = [(ours, rival) for ours, rival in RIVALS.items() if {ours, rival} <= speed.keys()]
