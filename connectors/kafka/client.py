@@ -20,7 +20,7 @@ T = TypeVar("T")
 TIMEOUT = 10.0
 POLL_RECORDS = 4000
 POLL_BYTES = 4 * 2**20
-BATCH_BYTES = 512 * 2**10
+BATCH_BYTES = 900 * 2**10  # Under the default limit, even if compression makes it grow.
 METADATA_AGE = 30.0  # How soon added partitions are noticed.
 
 # Told "read" or "write", and for how many seconds a quota has made a broker hold that back.

@@ -1,18 +1,22 @@
 """`Producer` on librdkafka."""
 
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, TopicPartition
 
-from termsieve.connectors.kafka.client import TIMEOUT, within
+from termsieve.connectors.kafka.client import BATCH_BYTES, TIMEOUT, within
 from termsieve.connectors.kafka.librdkafka.calls import let_go, translate, translated
 from termsieve.connectors.kafka.records import Commits, Partition, Records
 from termsieve.errors import TermsieveError
 
 _ANY_PARTITION = -1
+_RECORD_BYTES = 100  # For a usual key, headers and framing.
+_PAUSE_SECONDS = 0.25
 
 
 class Producer:
@@ -28,6 +32,7 @@ class Producer:
         self._failures = failures
         self._report = report
         self._make = make
+        self._room = BATCH_BYTES  # Until the next pause.
         # Reporting each success would cost as much as the send.
         self._producer = make({"delivery.report.only.error": True})
         self._transactional = transactional_id is not None
@@ -37,13 +42,23 @@ class Producer:
                 within(partial(self._producer.init_transactions, TIMEOUT))
 
     def send(self, topic: str, records: Records, partition: int | None = None) -> None:
+        """Pause after each batch's worth: the library spins while a partition has two to send."""
         produce, report = self._producer.produce, self._report
         number = _ANY_PARTITION if partition is None else partition
+        rows, left = zip(*records, strict=True), len(records.values)
+        size = _RECORD_BYTES + sum(map(len, filter(None, records.values))) // max(left, 1)
         with translated(f"write to topic {topic!r}"):
             self._begin()
-            for key, value, headers, timestamp in zip(*records, strict=True):
-                # By position, which is quicker. The two callbacks are aliases.
-                produce(topic, value, key, number, report, None, max(timestamp, 0), headers)
+            while left:
+                if self._room < size:  # Slow brokers are for the caller's flush to wait for.
+                    self._room = (
+                        sys.maxsize if self._producer.flush(_PAUSE_SECONDS) else BATCH_BYTES
+                    )
+                count = min(left, max(self._room // size, 1))
+                left, self._room = left - count, self._room - count * size
+                for key, value, headers, at in islice(rows, count):
+                    # By position, which is quicker. The two callbacks are aliases.
+                    produce(topic, value, key, number, report, None, at if at > 0 else 0, headers)
 
     def _begin(self) -> None:
         if self._transactional and not self._in_transaction:
@@ -53,6 +68,7 @@ class Producer:
     def flush(self, timeout: float) -> bool:
         with translated("write"):
             waiting = self._producer.flush(timeout)
+        self._room = BATCH_BYTES
         if self._failures:
             raise self._failures[0]
         return not waiting
