@@ -1,20 +1,18 @@
 """`Producer` on kafka-python."""
 
-import random
 import time
 from collections import defaultdict, deque
-from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
 from kafka import OffsetAndMetadata, TopicPartition
 from kafka.errors import KafkaError
-from kafka.partitioner import murmur2
 
 from termsieve.connectors.kafka.client import TIMEOUT, within
 from termsieve.connectors.kafka.kafka_python.batches import Row, pack
 from termsieve.connectors.kafka.kafka_python.errors import translated
 from termsieve.connectors.kafka.kafka_python.internals import Delivery, abandon
+from termsieve.connectors.kafka.kafka_python.partitioner import placed
 from termsieve.connectors.kafka.records import Commits, Partition, Records
 
 _BATCH_FRAME = 61
@@ -41,7 +39,7 @@ class Producer:
         keys, values, headers, timestamps = records
         with translated(f"write to topic {topic!r}"):
             count = len(self._producer.partitions_for(topic))
-        numbers = _placed(keys, count) if partition is None else [partition] * len(keys)
+        numbers = placed(keys, count) if partition is None else [partition] * len(keys)
         if min(timestamps, default=1) < 1:
             now = int(time.time() * 1000)
             timestamps = [each if each > 0 else now for each in timestamps]
@@ -100,12 +98,3 @@ class Producer:
     def close(self) -> None:
         with suppress(KafkaError):
             abandon(self._producer)
-
-
-def _placed(keys: Sequence[bytes | None], count: int) -> Iterable[int]:
-    """Each key's partition, as the Java client chooses it."""
-    if count == 1:
-        return [0] * len(keys)
-    return (
-        random.randrange(count) if k is None else (murmur2(k) & 0x7FFFFFFF) % count for k in keys
-    )
