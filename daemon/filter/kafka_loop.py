@@ -82,10 +82,11 @@ class FilterLoop:
                 self._follow_cold_start()
                 self._use_latest_model()
                 self._deferred.fetch_again(self._positions, self._limits)
-                self._replica.handover.begin_turn(may_wait=self._lag.draining)
+                backlog = self._positions if self._lag.draining else ()
+                ahead = {p: self._positions[p] for p in self._replica.handover.begin_turn(backlog)}
                 runs = consumer.poll(0.02 if self._deferred else 0.5)
                 if rebalances == consumer.rebalances:
-                    self._turn(runs, admin)
+                    self._turn(runs, self._limits | ahead, admin)
 
     def _take_over(self, admin: Admin) -> None:
         owned, self._turn_began = self._consumer.owned, time.monotonic()
@@ -158,11 +159,11 @@ class FilterLoop:
         if not self._cold:
             self._limits = {}
 
-    def _turn(self, runs: list[Run], admin: Admin) -> None:
+    def _turn(self, runs: list[Run], limits: Offsets, admin: Admin) -> None:
         self._turn_began = time.monotonic()
         offsets = self._past_markers()
         self._expired.update(self._consumer.expired())
-        runs, ends = self._deferred.share_out(runs, self._limits, self._most)
+        runs, ends = self._deferred.share_out(runs, limits, self._most)
         offsets = {p: end for p, end in (offsets | ends).items() if end != self._positions[p]}
         if not offsets:
             return

@@ -132,6 +132,7 @@ class InputReader:
                 self._add(p, piece)
                 local.add(p)
         hungry = set(filter(self._low, self._unread(ends)))
+        handover.lack([p for p in self._offsets.pending() if self._low(p) and p not in hungry])
         if (remote := self._remote - local | hungry) != self._remote or local & remote:
             self._seek(remote)
         if hungry:

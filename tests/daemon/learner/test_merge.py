@@ -137,23 +137,36 @@ def test_a_filter_waits_for_room_only_behind_a_backlog_and_no_longer_than_it_has
     monkeypatch.setattr(handover_module, "MAX_BYTES", 1)
     handover = Handover()
 
-    def wait_of_a_turn(may_wait, ran=0.2):
+    def wait_of_a_turn(backlog, ran=0.2):
         handover.put(A, Piece(0, 1))
         time.sleep(ran)
         began = time.monotonic()
-        handover.begin_turn(may_wait=may_wait)
+        handover.begin_turn(backlog)
         return time.monotonic() - began
 
     handover.reset(accept=True)
-    assert 0.2 <= wait_of_a_turn(True) < 1.5
+    assert 0.2 <= wait_of_a_turn([A]) < 1.5
     assert not handover.wanted
-    assert wait_of_a_turn(True) < 0.2, "the learner must first read the turn that was left out"
+    assert wait_of_a_turn([A]) < 0.2, "the learner must first read the turn that was left out"
 
     handover.reset(accept=True)
-    assert wait_of_a_turn(False) < 0.2
+    assert wait_of_a_turn([]) < 0.2
     assert not handover.wanted
 
     handover.reset(accept=True)
     threading.Timer(0.1, handover.take, (A, 0, 1)).start()
-    wait_of_a_turn(True, ran=0)
+    wait_of_a_turn([A], ran=0)
     assert handover.wanted
+
+
+def test_a_full_handover_turns_the_filter_to_what_the_learner_lacks_but_not_for_long(monkeypatch):
+    monkeypatch.setattr(handover_module, "MAX_BYTES", 2000)
+    handover = Handover()
+    handover.reset(accept=True)
+    time.sleep(0.1)
+    handover.lack([B])
+    assert handover.begin_turn([A, B]) == []
+    handover.put(A, Piece(0, 1))
+    assert (handover.begin_turn([A, B]), handover.wanted) == ([A], True)
+    time.sleep(handover._allowance)  # B brings nothing, as behind an open transaction.
+    assert (handover.begin_turn([A, B]), handover.wanted) == ([], False)
