@@ -13,6 +13,7 @@ from termsieve.connectors.kafka.publication import Publication
 from termsieve.connectors.kafka.settings import KafkaSettings
 from termsieve.daemon.learner.history import Model, models
 from termsieve.models.snapshot.past import Seen, worth_keeping
+from termsieve.models.snapshot.snapshot import Snapshot
 from termsieve.models.vectors.table import WordVectors
 
 log = logging.getLogger(__name__)
@@ -26,6 +27,7 @@ class ModelFollower:
         stopping: threading.Event,
         vectors: WordVectors | None = None,
         on_damage: Callable[[], None] = lambda: None,
+        opened: Callable[[bytes], Snapshot] = Snapshot.from_bytes,
     ) -> None:
         """With `vectors`, a snapshot that was learnt with others is ignored as a damaged one is."""
         self.latest: Publication | None = None
@@ -33,7 +35,7 @@ class ModelFollower:
         self._history: list[Seen] = []
         self.caught_up = threading.Event()
         self._client, self._settings, self._stopping = client, settings, stopping
-        self._vectors, self._on_damage = vectors, on_damage
+        self._vectors, self._on_damage, self._opened = vectors, on_damage, opened
 
     def run(self) -> None:
         """Follow until stopped. After `Unavailable` call it again; the last model stays."""
@@ -51,7 +53,7 @@ class ModelFollower:
         self, admin: Admin, latest: Publication | None, newest_first: Iterable[Publication]
     ) -> None:
         refuse_sharing(admin, self._settings, latest)
-        found = models(newest_first, self._vectors, self._on_damage)
+        found = models(newest_first, self._vectors, self._on_damage, self._opened)
         if model := next(found, None):
             _ = model.snapshot.table, model.snapshot.version  # Built here, not between batches.
             log.log(logging.DEBUG if self.model else logging.INFO, "received %r", model.snapshot)

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from termsieve.connectors.kafka.records import Partition
 from termsieve.daemon.learner.rows import Rows
+from termsieve.models.snapshot.snapshot import Snapshot
 
 # A turn is taken whole. Partitions that the learner lacks may have half as much room again.
 MAX_BYTES = 32 * 2**20
@@ -34,6 +35,7 @@ class Piece(NamedTuple):
 class Handover:
     def __init__(self) -> None:
         self.wanted = False  # Whether the pieces of the filter's present turn are accepted.
+        self.published: tuple[bytes, Snapshot] | None = None  # By this replica's learner, last.
         self._pieces: dict[Partition, deque[Piece]] = defaultdict(deque)
         self._room = 0
         self._lacking: set[Partition] = set()
@@ -41,10 +43,16 @@ class Handover:
         self._changed = threading.Condition()
         self._allowance, self._since = 0.0, time.monotonic()
 
+    def opened(self, data: bytes) -> Snapshot:
+        """A snapshot from the model topic. Our own learner's need not be parsed."""
+        own = self.published
+        return own[1] if own and own[0] == data else Snapshot.from_bytes(data)
+
     def reset(self, *, accept: bool) -> None:
         """Drop what is here. Pieces are accepted only while this replica is the learner."""
         with self._changed:
             self._pieces.clear()
+            self.published = None
             self._room, self.wanted = MAX_BYTES if accept else 0, accept
             self._changed.notify()
 

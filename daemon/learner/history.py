@@ -34,12 +34,13 @@ def models(
     publications: Iterable[Publication],
     vectors: WordVectors | None = None,
     on_damage: Callable[[], None] = lambda: None,
+    opened: Callable[[bytes], Snapshot] = Snapshot.from_bytes,
 ) -> Iterator[Model]:
     """Those publications that hold a snapshot which this release can apply with these vectors."""
     for publication in publications:
         if publication.snapshot:
             try:
-                snapshot = Snapshot.from_bytes(publication.snapshot)
+                snapshot = opened(publication.snapshot)
                 if vectors:
                     vectors.check(snapshot.origin.vectors)
             except SnapshotError as error:

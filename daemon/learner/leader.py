@@ -210,7 +210,9 @@ class Leader:
         horizon, data = self._offsets.horizon(), snapshot.to_bytes() if snapshot else None
         model, samples = self._learner.model, dict(self._reader.samples)
         rule = None if self._learner.snapshot else msgspec.to_builtins(model.rule)
-        labelled = self._labelled if snapshot else None
+        labelled = None
+        if snapshot and data:
+            labelled, self._replica.handover.published = self._labelled, (data, snapshot)
         self._send(
             Publication(
                 horizon,

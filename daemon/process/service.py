@@ -60,7 +60,9 @@ def serve(current: CurrentConfig, health: Health, filter: Filter, role: Role) ->
         with health.busy():  # Compile now, or the whole group would wait for it.
             tokens = tokenize(["one wörd"], filter.snapshot.tokenizer)
             filter.results(tokens, filter.snapshot, counted=False)
-        follower = ModelFollower(client, settings, stopping, filter.vectors, metrics.DAMAGED.inc)
+        follower = ModelFollower(
+            client, settings, stopping, filter.vectors, metrics.DAMAGED.inc, replica.handover.opened
+        )
         lag = Lag(client, settings, stopping)
         loop = FilterLoop(replica, None if filter.pinned else follower, lag)
         loops = {"filter": loop.run, "lag": lag.run}
