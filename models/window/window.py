@@ -105,7 +105,9 @@ class Window:
         """For each source of `ends`, the offsets among these places, ascending."""
         if not self.ends:
             return []
-        sources, offsets = places[np.lexsort(places.T[::-1])].T
+        bits = 63 - len(self.ends).bit_length()  # One number sorts faster than two.
+        packed = np.sort((places[:, 0] << bits) + places[:, 1])
+        sources, offsets = packed >> bits, packed & (1 << bits) - 1
         return np.split(offsets, np.searchsorted(sources, range(len(self.ends))))[1:]
 
     def members(self) -> tuple[list[str], Array, Array]:
