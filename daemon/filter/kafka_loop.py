@@ -113,7 +113,7 @@ class FilterLoop:
 
     def _resume(self, admin: Admin, missing: set[Partition]) -> Offsets:
         """Commit again what the model topic proves was done, where Kafka has forgotten it."""
-        if not missing:
+        if not any(admin.ends(missing).values()):
             return {}
         latest = self._follower.latest if self._follower else self._last_publication()
         if offsets := proven(self._client, admin, self._settings, latest, missing):
