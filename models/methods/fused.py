@@ -53,7 +53,8 @@ def ranking(evidence: Evidence, recipe: Recipe) -> Ranking:
 
 
 def weights(evidence: Evidence, recipe: Recipe) -> Weights:
-    found = weighed(traits_of(evidence, recipe), recipe, usual_length(evidence.offsets))
+    values = values_of(traits_of(evidence, recipe), recipe)
+    found = weighed(values, recipe, usual_length(evidence.offsets))
     # Trimming stops terms too, so it gives way to a stoplist that the user has chosen.
     return found if evidence.settings.is_default else found._replace(trim=0.0)
 
@@ -69,13 +70,13 @@ def usual_length(offsets: Array) -> float:
     return max(float(np.median(np.diff(offsets))), 1)
 
 
-def weighed(traits: Traits, recipe: Recipe, length: float) -> Weights:
-    (unknown,) = _values(Traits(*UNKNOWN_WORD), recipe).tolist()
+def weighed(values: Array, recipe: Recipe, length: float) -> Weights:
+    (unknown,) = values_of(Traits(*UNKNOWN_WORD), recipe).tolist()
     shape = recipe.scale * length**recipe.taper, recipe.trim, recipe.taper, recipe.lead
-    return Weights(_values(traits, recipe), unknown, True, *map(float, shape))
+    return Weights(values, unknown, True, *map(float, shape))
 
 
-def _values(traits: Traits, recipe: Recipe) -> Array:
+def values_of(traits: Traits, recipe: Recipe) -> Array:
     """The height, and a benefit of the doubt that fades as labelled documents hold the term."""
     squares = traits.leaning**2 + recipe.doubt**2 / (1 + traits.labelled) + recipe.floor**2
     logs = np.log(squares) / 2 + recipe.topicality * np.log(traits.rarity * traits.burst)

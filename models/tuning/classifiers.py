@@ -58,6 +58,11 @@ class State(NamedTuple):
         documents, totals = np.zeros((2, classes))
         return cls(weights, sums, np.zeros(terms, bool), documents, totals, np.zeros(1))
 
+    def copy(self, kind: int) -> "State":
+        """Two of the classifiers never write to `sums`, which is half of the work."""
+        shared = self.sums if kind in (_LOGISTIC, _PASSIVE) else None
+        return State(*(each if each is shared else each.copy() for each in self))
+
 
 def predictions(classifier: Classifier, features: csr_array, members: csr_array) -> Array:
     """A new classifier's guess for each row: a column of `members`, or NOTHING.
@@ -188,6 +193,7 @@ def _separate(
     passive: bool,
 ) -> None:
     """One step for each class against the rest. `scores` become the steps."""
+    moving = 0
     for k in range(len(scores)):
         sign = _single(2) * truth[k] - _single(1)
         if passive:
@@ -196,6 +202,12 @@ def _separate(
             rate = SGD_RATE / (1 + np.exp(min(sign * scores[k], _single(30))))
         scores[k] = sign * rate if state.documents[k] or truth[k] else 0
         state.totals[k] += scores[k]
+        moving += scores[k] != 0
+    if 4 * moving <= len(scores):  # Passive-aggressive leaves most classes alone.
+        for k in range(len(scores)):
+            for j in range(len(terms) * (scores[k] != 0)):
+                state.weights[at(terms[j]), k] += values[j] * scores[k]
+        return
     for j in range(len(terms)):
         value, line = values[j], state.weights[at(terms[j])]
         for k in range(len(scores)):

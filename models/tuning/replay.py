@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from termsieve.models.jit import Array
 from termsieve.models.methods import fused
@@ -39,6 +40,7 @@ class Replay:
         self._shape, self._fork = (width, len(classes)), len(sample.lengths) // 3
 
         self._length = fused.usual_length(self._offsets)
+        self._values: dict[Recipe, Array] = {}
 
         picks = np.flatnonzero(sample.emitted)
         emitted = picks, sample.emitted[picks], picks.searchsorted(self._offsets)
@@ -69,12 +71,13 @@ class Replay:
     def tried(self, recipe: Recipe, kinds: Sequence[int]) -> tuple[Array, int]:
         """Its credit, and how many features it would emit."""
         traits = fused.Traits(*self._sample.columns[:, self._offsets[self._fork] :])
-        (scores, cut), weights = (
-            fused.ranked(traits, recipe),
-            fused.weighed(traits, recipe, self._length),
-        )
-        weights.values[scores < cut] = 0
-        rows = self._valued(weights, self._fork)
+        scores, cut = fused.ranked(traits, recipe)
+        # Most neighbours differ only in what is done with a term's weight.
+        alike = replace(recipe, scale=1, lead=0, cut=0, trim=0)
+        if alike not in self._values:
+            self._values[alike] = fused.values_of(traits, recipe)
+        values = self._values[alike] * (scores >= cut)
+        rows = self._valued(fused.weighed(values, recipe, self._length), self._fork)
         return _scores(self._continued(rows, kinds), self._close[kinds]).credit, len(rows.terms)
 
     def _valued(self, weights: Weights, first: int) -> Rows:
@@ -93,8 +96,7 @@ class Replay:
 
     def _continued(self, rows: Rows, kinds: Sequence[int]) -> Array:
         """The margins of copies of the classifiers."""
-        copies = (State(*map(np.ndarray.copy, self._states[kind])) for kind in kinds)
-        return np.array([train(*each, rows)[1] for each in zip(kinds, copies, strict=True)])
+        return np.array([train(kind, self._states[kind].copy(kind), rows)[1] for kind in kinds])
 
 
 def _scores(margins: Array, close: Array) -> Scores:
