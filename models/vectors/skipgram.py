@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from termsieve.models.jit import Array
 from termsieve.models.text.index import rows_of
 from termsieve.models.vectors.settings import SkipGramSettings
 from termsieve.models.vectors.table import Vectors, WindowText, WordVectors
+
+if TYPE_CHECKING:
+    from gensim.models import Word2Vec
 
 HEAD_START = 500_000  # After n words, new ones get HEAD_START / n passes, or `skipgram.share`.
 RATE = 0.025  # gensim's learning rate, for `skipgram.epochs` passes.
@@ -67,8 +70,7 @@ class SkipGram:
                 self.collect()
         if not self._trained or (self._training and window.arrived - self._known > window.size / 2):
             return None
-        terms, values = self._trained.of(window.terms.keys)
-        return Vectors(terms, values[:, 0])
+        return self._trained.of(window.terms.keys, part=0)
 
     def _lesson(self, window: WindowText) -> Lesson | None:
         settings = window.settings.skipgram
@@ -107,41 +109,51 @@ class SkipGram:
 
 
 def train(lesson: Lesson, earlier: WordVectors | None) -> WordVectors:
-    """Five negatives and every word kept, as in the paper. Terms that left the window go."""
-    from gensim.models import Word2Vec
+    """Terms that left the window go."""
+    counts = np.bincount(np.concatenate(lesson.documents), minlength=len(lesson.keys))
+    terms = np.flatnonzero(counts)
+    terms = terms[np.argsort(-counts[terms], kind="stable")]  # So common ones stay in the cache.
+    rows = rows_of(earlier.slots, lesson.keys) if earlier else np.full(len(counts), -1)
+    listed = np.r_[terms, np.flatnonzero((rows >= 0) & (counts == 0))]
+    blank = np.zeros((1, 2, lesson.dimensions), np.float32)
+    values = (earlier.values if earlier else blank).take(rows[listed], axis=0)
 
     # A gensim vocabulary can grow but not slide, so each training has a model of its own.
-    # One worker and a seed make the vectors reproducible.
-    seed = 1 + (len(earlier.keys) if earlier else 0)
-    model = Word2Vec(
-        vector_size=lesson.dimensions,
-        alpha=lesson.rate,
-        sg=1,
-        negative=5,
-        min_count=1,
-        workers=1,
-        seed=seed,
-    )
-    names = np.arange(len(lesson.keys)).astype(str).astype(object)
+    model = model_of(counts[terms], lesson, seed=1 + (len(earlier.keys) if earlier else 0))
+    known = np.flatnonzero(rows[terms] >= 0)
+    model.wv.vectors[known], model.syn1neg[known] = values[known, 0], values[known, 1]
+    numbers = np.empty(len(counts), np.int64)
+    numbers[terms] = np.arange(len(terms))
     sentences = [
-        names[words[start : start + _LONGEST_SENTENCE]].tolist()
+        numbers[words[start : start + _LONGEST_SENTENCE]].tolist()
         for words in lesson.documents
         for start in range(0, len(words), _LONGEST_SENTENCE)
     ]
-    model.build_vocab(sentences)
-    terms = np.array(model.wv.index_to_key, np.int64)
-    if earlier:
-        known, values = earlier.of(lesson.keys[terms])
-        model.wv.vectors[known], model.syn1neg[known] = values[:, 0], values[:, 1]
     model.train(sentences, total_examples=len(sentences), epochs=lesson.epochs)
+    values[: len(terms), 0], values[: len(terms), 1] = model.wv.vectors, model.syn1neg
+    return WordVectors(lesson.keys[listed], values)
 
-    keys, values = lesson.keys[terms], np.stack([model.wv.vectors, model.syn1neg], axis=1)
-    if not earlier:
-        return WordVectors(keys, values)
-    others = np.delete(lesson.keys, terms)
-    rows = rows_of(earlier.slots, others)
-    kept = rows[rows >= 0]
-    return WordVectors(np.r_[keys, earlier.keys[kept]], np.r_[values, earlier.values[kept]])
+
+def model_of(counts: Array, lesson: Lesson, seed: int) -> "Word2Vec":
+    """The paper's model of the words 0, 1, …, given their occurrences: five negatives, no word cut.
+
+    gensim's `build_vocab` would give the same, but it loops in Python, and with many rare words
+    takes nearly as long as training.
+    """
+    from gensim.models import Word2Vec
+
+    # One worker and a seed make the vectors reproducible.
+    model = Word2Vec(
+        vector_size=lesson.dimensions, alpha=lesson.rate, sg=1, negative=5, workers=1, seed=seed
+    )
+    model.wv.index_to_key = model.wv.key_to_index = range(len(counts))
+    rarity = model.sample * counts.sum() / counts
+    chances = np.minimum(np.sqrt(rarity) + rarity, 1)  # That an occurrence is trained on.
+    model.wv.expandos["sample_int"] = (chances * (2**32 - 1)).astype(np.uint32)
+    odds = np.cumsum(counts**model.ns_exponent)  # Of being drawn as a negative.
+    model.cum_table = np.round(odds / odds[-1] * (2**31 - 1)).astype(np.uint32)
+    model.init_weights()
+    return model
 
 
 def _settle(future: Future[WordVectors], work: Callable[[], WordVectors]) -> None:

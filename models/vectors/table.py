@@ -66,10 +66,11 @@ class WordVectors:
         spelt[winners] = folded[winners]  # The others keep a spelling that no term has.
         return cls(spelt, values, checksum)
 
-    def of(self, keys: Array) -> Vectors:
+    def of(self, keys: Array, part: int | slice = slice(None)) -> Vectors:
+        """Those of the terms that have one. Only this `part` of each row is copied."""
         rows = rows_of(self.slots, keys)
         terms = np.flatnonzero(rows >= 0)
-        return Vectors(terms, self.values[rows[terms]])
+        return Vectors(terms, self.values[rows[terms], part])
 
     def check(self, checksum: str | None) -> None:
         """Refuse a snapshot whose `origin.vectors` names another file."""

@@ -3,6 +3,7 @@ import threading
 
 import numpy as np
 import pytest
+from gensim.models import Word2Vec
 
 from termsieve.models.learner import Learner
 from termsieve.models.methods import hyperplane
@@ -83,6 +84,20 @@ def test_the_first_training_is_the_papers_on_the_newest_words(lessons):
     ((lesson, _),) = lessons
     assert (len(lesson.documents), lesson.epochs, lesson.rate) == (200, 5, 0.025)
     assert lesson.keys[lesson.documents[-1]].tolist() == keys(*texts[-1].lower().split())
+
+
+def test_training_gives_what_gensim_gives_with_a_vocabulary_that_it_built():
+    documents = list(np.random.default_rng(0).zipf(1.3, (40, 100)) % 900)
+    result = skipgram.train(
+        skipgram.Lesson(np.arange(1, 901, dtype="u8"), documents, 2, 0.03, 8), None
+    )
+
+    paper = {"sg": 1, "negative": 5, "min_count": 1, "workers": 1, "sorted_vocab": 0}
+    model, words = Word2Vec(vector_size=8, alpha=0.03, **paper), np.concatenate(documents)
+    model.build_vocab_from_freq({f"w{key - 1}": (words == key - 1).sum() for key in result.keys})
+    model.train([[f"w{word}" for word in each] for each in documents], total_examples=40, epochs=2)
+    assert len(result.keys) == len(set(words))
+    assert np.array_equal(result.values, np.stack([model.wv.vectors, model.syn1neg], axis=1))
 
 
 def test_the_same_stream_gives_the_same_vectors_and_a_new_length_starts_again():
