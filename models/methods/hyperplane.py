@@ -52,7 +52,7 @@ def ranking(evidence: Evidence) -> Ranking:
         distances[vectors.terms[part]] = abs(fitted.sides(vectors.values[part])).max(axis=1)
     if evidence.embeddings.pretrained:
         # Skip-gram leaves a word that is rare here near the plane, and the method relies on that.
-        distances *= np.log1p(evidence.documents)
+        distances *= np.sqrt(evidence.documents)
 
     # The tokenizer puts each stem after its word, and each phrase between its two words.
     tokens, of_words = evidence.tokens, distances.copy()

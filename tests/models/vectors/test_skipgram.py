@@ -151,8 +151,8 @@ def test_distances_by_a_files_vectors_with_stems_and_phrases():
     evidence = learner.evidence()
     scores = dict(zip(evidence.terms.tolist(), hyperplane.ranking(evidence).scores, strict=True))
     # The centroids are at 4/3 and -2, and a file's vector counts for more in more documents.
-    assert scores["wonderful"] == pytest.approx((3 + 1 / 3) * np.log(1 + 2))
-    assert scores["plain"] == pytest.approx(1 / 3 * np.log(1 + 4))
+    assert scores["wonderful"] == pytest.approx((3 + 1 / 3) * np.sqrt(2))
+    assert scores["plain"] == pytest.approx(1 / 3 * np.sqrt(4))
     assert scores["wonde"] == scores["wonderful wonders"] == scores["wonderful"]
     assert scores["wonders plain"] == scores["wonders"]
     assert scores["terri"] == scores["plain terrible"] == scores["terrible"]
