@@ -4,6 +4,10 @@
 
 Encoding is slow, so the folder keeps each corpus's word vectors, its document vectors and the
 encoder's time. Where a label is a list, a guess is right if it is in the list.
+
+Word vectors are made from a corpus's words and their counts, never from its documents. They cover
+every word, as the encoder does. With --past, they are made from the first half, by the command's
+defaults, and only the second half is scored.
 """
 
 import argparse
@@ -29,11 +33,9 @@ SHARES = 1.0, 0.05
 COLUMNS = "Features", "Vector", "Both", "Encoder"
 
 
-def word_vectors(corpus: Path, path: Path, encoder: str) -> Path:
-    """Every word, since the encoder also reads words that it meets only once."""
+def word_vectors(corpus: Path, path: Path, *options: str) -> Path:
     if not path.exists():
-        options = "--encoder", encoder, "--output", path, "--set", "stoplist.min_documents=1"
-        subprocess.run([TERMSIEVE, "vectors", corpus, *options], check=True)
+        subprocess.run([TERMSIEVE, "vectors", corpus, "--output", path, *options], check=True)
     return path
 
 
@@ -66,12 +68,19 @@ def accuracies(rows: list[dict], share: float, theirs: Array, options: list, fol
 
 def measured(corpus: Path, arguments: argparse.Namespace, folder: Path) -> list[float]:
     rows, kept = rows_of(corpus), arguments.cache / corpus.name.split(".")[0]
-    words = word_vectors(corpus, kept.with_suffix(".bin"), arguments.encoder)
     theirs, seconds = encoded(rows, kept.with_suffix(".npz"), arguments.encoder)
+    encoder, their_speed = f"--encoder={arguments.encoder}", len(rows) / seconds
+    if arguments.past:
+        half = len(rows) // 2
+        past, rows, theirs = write(folder / "past.jsonl", rows[:half]), rows[half:], theirs[half:]
+        words = word_vectors(past, kept.with_suffix(".past.bin"), encoder)
+    else:
+        every_word = "--set=stoplist.min_documents=1"
+        words = word_vectors(corpus, kept.with_suffix(".bin"), encoder, every_word)
     options = ["--set", "emit=vector", "--set", f"vectors.file={words}"]
     cells = [cell for share in SHARES for cell in accuracies(rows, share, theirs, options, folder)]
     long = write(folder / "long.jsonl", repeated(rows, arguments.documents))
-    return [*cells, run("timing", long, *options).per_cpu_second, len(rows) / seconds]
+    return [*cells, run("timing", long, *options).per_cpu_second, their_speed]
 
 
 def print_row(name: str, cells: list[float]) -> None:
@@ -85,6 +94,7 @@ def main() -> None:
     parser.add_argument("corpora", type=Path, nargs="+", help="JSON Lines with label and text")
     parser.add_argument("--cache", type=Path, required=True, help="a folder for one encoder")
     parser.add_argument("--encoder", default=ENCODER)
+    parser.add_argument("--past", action="store_true", help="make the file from earlier text")
     parser.add_argument("--documents", type=int, default=300_000, help="to time termsieve on")
     arguments = parser.parse_args()
     arguments.cache.mkdir(parents=True, exist_ok=True)

@@ -51,6 +51,12 @@ class SentenceEncoder:
                 advance(len(order))
         return np.concatenate(parts, dtype=np.float32)[np.argsort(order)]
 
+    def vocabulary(self) -> list[str]:
+        """The words, and parts of words, that have a token of their own."""
+        numbers = range(self._tokenizer.get_vocab_size())
+        with self._explained():
+            return [self._tokenizer.decode([number]).strip() for number in numbers]
+
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:

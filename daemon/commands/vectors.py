@@ -16,6 +16,8 @@ from termsieve.errors import InputError
 from termsieve.models.jit import Array
 from termsieve.models.learner import Learner
 from termsieve.models.settings import ModelSettings, StoplistSettings, WeightSettings
+from termsieve.models.text.tokenizer import tokenize
+from termsieve.models.vectors.distillation import distilled, random_phrases
 from termsieve.models.window.observations import Observations
 from termsieve.models.window.settings import WindowSettings
 
@@ -25,14 +27,17 @@ DOCUMENTS = 1_000_000  # The words are those of so many of the corpus's last doc
 def make_vectors(corpus: Path, name: str, output: Path, config: Config, most: int) -> None:
     refuse_overlap([corpus], [output])
     with writing(output) as out:  # First, so that a bad path is not found after the work.
-        words = _words(corpus, config)[:most]
-        values = _encoded(SentenceEncoder(name), words)
+        documents = _documents(corpus, config)
+        encoder = SentenceEncoder(name)
+        # Later text will have words that the corpus lacks. The encoder's own are no secret.
+        words = list(dict.fromkeys([*documents, *_terms_among(encoder.vocabulary())]))[:most]
+        values = _encoded(encoder, words, np.array([documents.get(word, 0) for word in words]))
         _write(out, words, values, binary=".bin" in output.suffixes)
     print(f"Wrote {len(words):,} words of {values.shape[1]} dimensions", file=sys.stderr)
 
 
-def _words(corpus: Path, config: Config) -> list[str]:
-    """The commonest first. They are those that a snapshot would hold, so the file is as private."""
+def _documents(corpus: Path, config: Config) -> dict[str, int]:
+    """How many hold each word, commonest first. Nothing else leaves the corpus."""
     least = config.stoplist.min_documents
     settings = ModelSettings(
         tokenizer=replace(config.tokenizer, phrases=False, stems=False),
@@ -59,17 +64,23 @@ def _words(corpus: Path, config: Config) -> list[str]:
             f"{reader.name} has too few words that are in {least} documents; "
             "check fields.text and stoplist.min_documents"
         )
-    order = np.argsort(-snapshot.rows["documents"].astype(np.int64), kind="stable")
-    return snapshot.terms.take(order).tolist()
+    counted = zip(snapshot.terms.tolist(), snapshot.rows["documents"].tolist(), strict=True)
+    # Ties go by spelling, since the order in which words first came would spell out documents.
+    return dict(sorted(counted, key=lambda pair: (-pair[1], pair[0])))
 
 
-def _encoded(encoder: SentenceEncoder, words: list[str]) -> Array:
-    """Each word alone. What all words share says nothing, so their mean is taken away."""
+def _terms_among(pieces: list[str]) -> list[str]:
+    split = tokenize(pieces).lists()
+    return [piece for piece, terms in zip(pieces, split, strict=True) if terms == [piece]]
+
+
+def _encoded(encoder: SentenceEncoder, words: list[str], documents: Array) -> Array:
+    phrases = random_phrases(documents)
     with progress("Encoding words", len(words)) as advance:
-        values = encoder.encode(words, advance)
-    values -= values.mean(axis=0)
-    values /= np.maximum(np.linalg.norm(values, axis=1, keepdims=True), 1e-12)
-    return values
+        alone = encoder.encode(words, advance)
+    with progress("Encoding random phrases", len(phrases)) as advance:
+        together = encoder.encode([" ".join(words[n] for n in row) for row in phrases], advance)
+    return distilled(alone, together, phrases, documents)
 
 
 def _write(out: BinaryIO, words: list[str], values: Array, binary: bool) -> None:

@@ -16,6 +16,7 @@ from termsieve.connectors.encoder import SentenceEncoder, files_of
 from termsieve.daemon.commands.vectors import make_vectors
 from termsieve.daemon.config import load_config
 from termsieve.errors import TermsieveError
+from termsieve.models.text.tokenizer import tokenize
 from tests.support.command import corpus, records, termsieve
 from tests.support.oracles import labelled
 
@@ -49,16 +50,24 @@ def folder(tmp_path_factory):
     return folder
 
 
-def test_an_encoder_gives_a_file_that_gensim_reads(folder):
-    done = termsieve("vectors", "--encoder", ENCODER, "pets.jsonl", "--output", "pets.bin")
+def test_an_encoder_gives_a_file_that_gensim_reads_and_that_depends_on_counts_alone(folder):
+    options = "--encoder", ENCODER, "--output", "pets.bin", "--words", "100"
+    done = termsieve("vectors", "pets.jsonl", *options)
     assert done.returncode == 0 and b"Left out 1 " in done.stderr
     made = KeyedVectors.load_word2vec_format("pets.bin", binary=True)
-    assert sorted(made.index_to_key) == ["a", "cat", "dog", "invoice", "kitten", "receipt", "the"]
-    assert np.linalg.norm(made.vectors, axis=1) == pytest.approx(1)
-    assert [made.most_similar(word)[0][0] for word in ("kitten", "receipt")] == ["cat", "invoice"]
+    assert made.index_to_key[:7] == ["a", "cat", "dog", "invoice", "kitten", "receipt", "the"]
+    assert made.vectors.shape == (100, 64)
+    assert {*made.index_to_key[7:]} <= {*SentenceEncoder(str(folder)).vocabulary()}
+    assert tokenize(made.index_to_key).lists() == [[word] for word in made.index_to_key]
+    own = made.vectors_for_all(made.index_to_key[:7])
+    assert [own.most_similar(word)[0][0] for word in ("kitten", "receipt")] == ["cat", "invoice"]
 
-    make_vectors(Path("pets.jsonl"), str(folder), Path("pets.vec.gz"), load_config(), 100)
-    as_text = KeyedVectors.load_word2vec_format("pets.vec.gz")
+    # The same words in other company, and other secrets.
+    texts = ["receipt, dog, kitten", "the cat, a invoice"] * 2
+    lines = (json.dumps({"text": f"{text} m{n}"}) for n, text in enumerate(texts))
+    Path("other.jsonl").write_text("\n".join(lines))
+    make_vectors(Path("other.jsonl"), str(folder), Path("other.vec.gz"), load_config(), 100)
+    as_text = KeyedVectors.load_word2vec_format("other.vec.gz")
     assert as_text[made.index_to_key] == pytest.approx(made.vectors, abs=1e-5)
 
 
