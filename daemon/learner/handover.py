@@ -18,7 +18,7 @@ from termsieve.connectors.kafka.records import Partition
 from termsieve.daemon.learner.rows import Rows
 from termsieve.models.snapshot.snapshot import Snapshot
 
-# A turn is taken whole. Partitions that the learner lacks may have half as much room again.
+# As much again is for the rest of a turn, and for partitions that the learner lacks.
 MAX_BYTES = 32 * 2**20
 MAX_WAIT_SECONDS = 2.0  # At a time. It outlasts a usual refresh.
 
@@ -80,7 +80,7 @@ class Handover:
 
     def put(self, partition: Partition, piece: Piece) -> None:
         with self._changed:
-            if self.wanted:
+            if self.wanted and self._room > -MAX_BYTES:
                 self._pieces[partition].append(piece)
                 self._room -= _size(piece)
                 self._lacking.discard(partition)

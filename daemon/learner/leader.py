@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from termsieve.connectors.kafka.client import Admin
 from termsieve.connectors.kafka.model_topic import ModelReader
@@ -210,21 +211,10 @@ class Leader:
         horizon, data = self._offsets.horizon(), snapshot.to_bytes() if snapshot else None
         model, samples = self._learner.model, dict(self._reader.samples)
         rule = None if self._learner.snapshot else msgspec.to_builtins(model.rule)
-        labelled = None
+        publication = Publication(horizon, data, time.time(), self._cold, held, rule)
         if snapshot and data:
-            labelled, self._replica.handover.published = self._labelled, (data, snapshot)
-        self._send(
-            Publication(
-                horizon,
-                data,
-                time.time(),
-                self._cold,
-                held,
-                rule,
-                samples=samples,
-                labelled=labelled,
-            )
-        )
+            self._replica.handover.published = data, snapshot
+        self._send(replace(publication, samples=samples, labelled=data and self._labelled))
         self._saved, self._unsent = held or self._saved, None
         self._horizon, self._published_at = horizon, time.monotonic()
         if snapshot and data:
@@ -238,11 +228,8 @@ class Leader:
 
     def _skip_if_overloaded(self, now: float) -> None:
         """Pass by all but the newest window's worth of records."""
-        config, reached, ends = (
-            self._replica.current(),
-            self._reader.reached(),
-            self._offsets.allowed,
-        )
+        config = self._replica.current()
+        reached, ends = self._reader.reached(), self._offsets.allowed
         if not self._goal or all(reached[p] >= end for p, end in self._goal[1].items()):
             self._goal = now, dict(ends)
         joining = self._keyed or config.fields.id

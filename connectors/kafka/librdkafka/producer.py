@@ -51,9 +51,8 @@ class Producer:
             self._begin()
             while left:
                 if self._room < size:  # Slow brokers are for the caller's flush to wait for.
-                    self._room = (
-                        sys.maxsize if self._producer.flush(_PAUSE_SECONDS) else BATCH_BYTES
-                    )
+                    slow = self._producer.flush(_PAUSE_SECONDS)
+                    self._room = sys.maxsize if slow else BATCH_BYTES
                 count = min(left, max(self._room // size, 1))
                 left, self._room = left - count, self._room - count * size
                 for key, value, headers, at in islice(rows, count):

@@ -170,3 +170,12 @@ def test_a_full_handover_turns_the_filter_to_what_the_learner_lacks_but_not_for_
     assert (handover.begin_turn([A, B]), handover.wanted) == ([A], True)
     time.sleep(handover._allowance)  # B brings nothing, as behind an open transaction.
     assert (handover.begin_turn([A, B]), handover.wanted) == ([], False)
+
+
+def test_one_long_turn_cannot_overfill_a_handover(monkeypatch):
+    monkeypatch.setattr(handover_module, "MAX_BYTES", 4000)
+    handover = Handover()
+    handover.reset(accept=True)
+    for offset in range(10):
+        handover.put(A, Piece(offset, offset + 1))
+    assert [offset for offset in range(10) if handover.take(A, offset, 1)] == [0, 1, 2, 3]
