@@ -29,11 +29,11 @@ STARTS = {
 }
 
 # Work is in terms, each scored once by all four classifiers.
-BUDGET = 6e6  # A new learner has this much, and never saves up more.
+BUDGET = 8e6  # A new learner has this much, and never saves up more.
 TERM_INCOME, DOCUMENT_INCOME = 0.03, 3  # What a refresh earns for each one that it counts.
 LEAST_DOCUMENTS = 10
 FRESH = 0.3  # The least share of a round's documents that are new.
-ROUND = 0.5  # The most of the budget that one round takes, which bounds the sample.
+ROUND = 0.4  # The most of the budget that one round takes, which bounds the sample.
 
 
 class Tuner:
