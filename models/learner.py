@@ -81,6 +81,11 @@ class Learner:
         return self._schedule.due or self.window.overgrown or trained
 
     @property
+    def can_wait(self) -> bool:
+        """Whether a refresh that is `due` is only routine."""
+        return self._schedule.can_wait
+
+    @property
     def slack(self) -> tuple[int, int]:
         """No refresh falls due before this many more documents, or characters."""
         documents = min(self._schedule.documents, self._schedule.labelled, self.drift.room)

@@ -30,6 +30,9 @@ from termsieve.models.snapshot.snapshot import Snapshot
 log = logging.getLogger(__name__)
 
 REFRESH_SECONDS = 60.0  # Where `refresh.interval` is not set.
+# Routine refreshes take at most this share of the time. On a fast stream they would otherwise come
+# several times a second, and every replica fetches every snapshot.
+REFRESH_SHARE = 0.1
 # A learner that is so far behind the filters skips. With ids that loses more, so it tries longer.
 OVERLOAD_SECONDS, OVERLOAD_SECONDS_JOINING = 30.0, 600.0
 HORIZON_SECONDS = 2.0  # How far the model topic may be behind the group's offsets.
@@ -59,7 +62,7 @@ class Leader:
         self._unsent: Snapshot | None = None  # It outlives a failure to publish it.
         self._labelled = b""  # What goes with it.
         self._stale_since = math.inf  # When the learner first got what no refresh has seen.
-        self._look_every, self._published_at = _LOOK_BUSY, 0.0
+        self._look_every, self._published_at, self._rest_until = _LOOK_BUSY, 0.0, 0.0
         self._passed_by(start.passed_by, "were deleted before any learner had read them")
 
     def _begin(self, last: Snapshot | None, owed: int, ends: Offsets) -> None:
@@ -165,9 +168,11 @@ class Leader:
             self._catching_up = False
             return True
         interval = self._replica.current().refresh.interval or REFRESH_SECONDS
-        return self._learner.due or now - self._stale_since >= interval
+        resting = now < self._rest_until and self._learner.can_wait
+        return (self._learner.due and not resting) or now - self._stale_since >= interval
 
     def _refresh(self, *, ends_cold_start: bool) -> None:
+        began = time.monotonic()
         if self._learner.window.arrived < self._owed:
             self._learner.slide()
         else:
@@ -175,6 +180,7 @@ class Leader:
         self._stale_since = math.inf
         self._cold &= not (self._unsent and ends_cold_start)
         self._publish(save=True)
+        self._rest_until = began + (time.monotonic() - began) / REFRESH_SHARE
 
     def _make_model(self, learner: Learner) -> None:
         self._unsent = learner.refresh()

@@ -18,7 +18,10 @@ class Schedule:
         window, refresh = settings.window, settings.refresh
         self.documents = refresh.documents or max(STEP, window.documents // 5)
         self.labelled = self.documents
+        # How many more may come before a refresh that was put off has missed a whole window.
+        self._grace = 0 if refresh.documents else window.documents - self.documents
         if labelled < window.documents:
+            self._grace = 0
             self.labelled = max(FIRST_REFRESH, min(STEP, labelled // 2), int(GROWTH * labelled))
         self._interval = refresh.interval
         self._deadline = np.nan
@@ -27,6 +30,11 @@ class Schedule:
     @property
     def due(self) -> bool:
         return self._overdue or min(self.documents, self.labelled) <= 0
+
+    @property
+    def can_wait(self) -> bool:
+        """Whether nothing but the default count of a full window calls for a refresh."""
+        return not self._overdue and min(self.documents, self.labelled) > -self._grace
 
     def hurry(self) -> None:
         self._overdue = True

@@ -211,3 +211,15 @@ def test_a_class_that_is_only_ever_a_second_tag_is_learnt(stoplist, weights):
     snapshot = learner_with(settings).fit(texts, labels)
     assert snapshot.origin.classes["z"] == 75
     assert weight(snapshot, "urgent") > weight(snapshot, "the")
+
+
+@pytest.mark.parametrize(("refresh", "grace"), [(None, 400), (100, 0)])
+def test_only_a_full_windows_default_refresh_can_wait_and_not_past_a_window(refresh, grace):
+    settings = {"window.documents": 500, "refresh.documents": refresh, "refresh.on_drift": False}
+    learner, rows, waits = learner_with(settings), zip(*labelled(1100), strict=True), []
+    for number, (text, label) in enumerate(rows, 1):
+        learner.add(Observations.of([text], [label], learner.settings.tokenizer))
+        waits.append(learner.due and learner.can_wait)
+        if number in (100, 500):
+            learner.refresh()
+    assert waits == [False] * 599 + [True] * grace + [False] * (501 - grace)
