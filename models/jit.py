@@ -8,8 +8,10 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -59,6 +61,24 @@ def kernel(function: Function) -> Function:
 def step(function: Function) -> Function:
     """Compile a part of a kernel that allocates nothing, so that it counts no references."""
     return cast(Function, numba.njit(error_model="numpy", forceinline=True, _nrt=False)(function))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(_: Any, address: Any) -> Any:
+    def emit(_: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        # To be read, into every level of the cache, as data.
+        builder.call(function, [builder.inttoptr(arguments[0], pointer), *map(number, (0, 3, 1))])
+
+    return numba.void(numba.uint64), emit
+
+
+@step
+def prefetch(array: Array, row: Any) -> None:
+    """Start to fetch a row that will be read soon. Unlike a read, this never waits for it."""
+    _prefetch(at(array.ctypes.data) + at(row) * at(array.strides[0]))
 
 
 @kernel

@@ -8,9 +8,10 @@ import secrets
 
 import numpy as np
 
-from termsieve.models.jit import Array, at, kernel, signed, step
+from termsieve.models.jit import Array, at, kernel, prefetch, signed, step
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
+_AHEAD = 128  # Keys.
 _FIRST_MASKS = np.array([256 ** min(n, 8) - 1 for n in range(17)], np.uint64)
 _SECOND_MASKS = np.array([256 ** max(n - 8, 0) - 1 for n in range(17)], np.uint64)
 
@@ -66,10 +67,11 @@ def slot_of(index: Array, key: np.uint64) -> np.uint64:
 def at_home(index: Array, keys: Array, out: Array) -> None:
     """Write the row of each key that is in its first slot, as most are, and -1 for the others.
 
-    With no branch to mispredict, the processor overlaps the cache misses of many keys.
+    With no branch to mispredict and slots fetched ahead, the cache misses of many keys overlap.
     """
     multiplier, shift = index[-1]
     for j in range(len(keys)):
+        prefetch(index, keys[at(min(j + _AHEAD, len(keys) - 1))] * multiplier >> shift)
         slot = keys[j] * multiplier >> shift
         out[j] = signed(index[slot, 1]) * (index[slot, 0] == keys[j]) - 1
 
