@@ -30,7 +30,7 @@ from termsieve.models.snapshot.snapshot import Snapshot
 log = logging.getLogger(__name__)
 
 REFRESH_SECONDS = 60.0  # Where `refresh.interval` is not set.
-# Routine refreshes take at most this share of the time. On a fast stream they would otherwise come
+# Behind a backlog, routine refreshes take at most this share of the time. They would otherwise come
 # several times a second, and every replica fetches every snapshot.
 REFRESH_SHARE = 0.1
 # A learner that is so far behind the filters skips. With ids that loses more, so it tries longer.
@@ -168,7 +168,7 @@ class Leader:
             self._catching_up = False
             return True
         interval = self._replica.current().refresh.interval or REFRESH_SECONDS
-        resting = now < self._rest_until and self._learner.can_wait
+        resting = not settled and now < self._rest_until and self._learner.can_wait
         return (self._learner.due and not resting) or now - self._stale_since >= interval
 
     def _refresh(self, *, ends_cold_start: bool) -> None:
