@@ -148,6 +148,7 @@ class Producer:
 def no_waiting(monkeypatch):
     for name in ("_LOOK_BUSY", "_LOOK_IDLE", "HORIZON_SECONDS"):
         monkeypatch.setattr(leader, name, 0)
+    monkeypatch.setattr(leader, "REFRESH_SHARE", math.inf)
 
 
 def elect(log, *more, handover=None):
@@ -273,6 +274,18 @@ def test_only_what_the_filter_has_not_handed_over_is_read_from_kafka():
     assert log.served == 600
     ends = SavedState.from_bytes(log.at(log.index.held).held).ends
     assert ends == {"in:0": 600, "in:1": 600}, "what is handed over is not yet committed"
+
+
+def test_behind_a_backlog_a_routine_refresh_waits_but_not_once_caught_up(monkeypatch):
+    monkeypatch.setattr(leader, "REFRESH_SHARE", 1e-9)
+    log = Log({A: 1000, B: 1000})
+    assert work(learner := elect(log))
+    log.end = {A: 1100, B: 1100}
+    work(learner, 2)
+    for committed, learnt in (1050, 1000), (1100, 1100):
+        log.commit({A: committed, B: committed})
+        work(learner)
+        assert log.snapshots[-1].bounds["in:0"][1] == learnt
 
 
 def test_after_a_rewind_only_what_is_behind_the_filters_is_learnt():
