@@ -279,7 +279,8 @@ def test_only_what_the_filter_has_not_handed_over_is_read_from_kafka():
 def test_behind_a_backlog_a_routine_refresh_waits_but_not_once_caught_up(monkeypatch):
     monkeypatch.setattr(leader, "REFRESH_SHARE", 1e-9)
     log = Log({A: 1000, B: 1000})
-    assert work(learner := elect(log))
+    learner = elect(log)
+    assert work(learner)
     log.end = {A: 1100, B: 1100}
     work(learner, 2)
     for committed, learnt in (1050, 1000), (1100, 1100):
