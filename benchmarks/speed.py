@@ -109,7 +109,8 @@ def main() -> None:
         for each in chain(on_files(arguments, Path(folder)), on_kafka):
             print(each, file=sys.stderr)
             measured.append(each)
-    print(table(measured), end="\n\n")
+    if measured:
+        print(table(measured), end="\n\n")
     speed = {each.name: each.per_cpu_second for each in measured}
     pairs = [(ours, rival) for ours, rival in RIVALS.items() if {ours, rival} <= speed.keys()]
     for ours, rival in pairs:
