@@ -238,12 +238,15 @@ def test_the_states_on_kafka(tmp_path, visit):
         pipeline.send(reviews(3000))
         filters = start("filter"), start("filter")  # With no learner yet, they wait for a model.
 
-        def roles():
-            return {page.inner_text("#role"): page for page in filters}
+        def each(metric):
+            return [replica.metric(metric) or 0 for replica in pipeline.replicas]
 
-        pipeline.settle(2)
-        pipeline.wait(lambda: roles().keys() == {"filter", "spare"}, "one filter and one spare")
-        busy, spare = roles()["filter"], roles()["spare"]
+        # Until both have had their share, a page may show its role from before the rebalance.
+        pipeline.wait(lambda: all(each("rebalances_total")), "both to join")
+        pipeline.wait(lambda: sorted(each("partitions")) == [0, 1], "one filter and one spare")
+        busy, spare = filters if each("partitions")[0] else filters[::-1]
+        expect(busy.locator("#role")).to_have_text("filter")
+        expect(spare.locator("#role")).to_have_text("spare")
         expect(spare.get_by_text("This replica is a spare")).to_be_visible()
         expect(busy.get_by_text("Behind by")).to_be_visible()
 
